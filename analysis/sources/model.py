@@ -1,0 +1,80 @@
+"""What readers hand to the stages: plain arrays under standard names, and what the file says about them."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from gwaudit.analysis.arrays import Floats
+from gwaudit.analysis.records.base import Status
+from gwaudit.analysis.study.model import SourceSpec
+
+Presence = Literal["present", "empty", "absent"]
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something a reader did or saw, such as a renamed column or swapped masses. Preflight shows each."""
+
+    check: str
+    message: str
+    status: Status = "pass"
+    parameter: str = ""
+
+
+@dataclass
+class Samples:
+    """Contiguous float64 columns of one length, as stored: no row dropped, nothing derived or repaired.
+
+    Weights are as stored too; preflight validates them.
+    """
+
+    columns: dict[str, Floats]
+    weights: Floats | None = None
+    log_weights: Floats | None = None
+
+
+@dataclass
+class StoredAnalysis:
+    label: str
+    posterior: Samples
+    prior: Samples | None = None
+    # The inputs that the metadata lists, if it says that this is a mixture.
+    mixture_of: tuple[str, ...] = ()
+    approximant: str = ""
+    reference_frequency: float | None = None
+    declared_cosmology: str = ""
+    # The cosmology that this format's publishers used, for deriving a redshift where none is declared.
+    usual_cosmology: str = "Planck15"
+    # The printed form of a Bilby prior for each parameter, such as "Uniform(minimum=0, maximum=0.99)".
+    analytic_priors: dict[str, str] = field(default_factory=dict)
+    # "psds" and "calibration_envelope", for formats that can hold them.
+    products: dict[str, Presence] = field(default_factory=dict)
+    notes: list[Note] = field(default_factory=list)
+
+
+@dataclass
+class Release:
+    """The content of one file."""
+
+    format: str
+    analyses: list[StoredAnalysis]
+    writer: str = ""
+    notes: list[Note] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    """One file of an event: `name` is the shortest tail of its path that is unique within the event."""
+
+    name: str
+    path: Path
+    spec: SourceSpec
+    # Why planning could not get at the file (a damaged archive, an empty folder). It blocks the event.
+    fault: str = ""
+
+
+@dataclass(frozen=True)
+class EventPlan:
+    name: str
+    files: tuple[SourceFile, ...]
+    notes: tuple[Note, ...] = ()

@@ -1,0 +1,65 @@
+"""What to audit. The field names are the keys of a study file."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from gwaudit.analysis.records.audit import Role
+from gwaudit.analysis.study.followup import FollowupSpec
+from gwaudit.analysis.study.section import Section
+
+Interval = Literal["central", "hpd", "hpd_in_cosine"]
+
+
+class SourceSpec(Section, frozen=True, kw_only=True):
+    """A posterior file, a folder or an archive, with what the study knows about it."""
+
+    path: Path
+    event: str | None = None
+    sha256: Annotated[str, Meta(pattern="^[0-9a-fA-F]{64}$")] | None = None
+    labels: tuple[str, ...] = ()
+    aliases: dict[str, str] = {}
+    roles: dict[str, Role] = {}
+    # Names for unnamed columns in their order, or a table from stored name to standard name.
+    columns: tuple[str, ...] | dict[str, str] = ()
+    # The column of linear weights, or "none" to leave a weight-like column unapplied.
+    weights: str | None = None
+    log_weights: str | None = None
+    prior: Path | None = None
+    cosmology: Literal["Planck15", "Planck15_lal", "Planck18", "Planck13", "WMAP9"] | None = None
+
+    def __post_init__(self) -> None:
+        if self.weights and self.log_weights:
+            raise ValueError("give `weights` or `log_weights`, not both")
+
+
+class PrintedSpec(Section, frozen=True, kw_only=True):
+    """A printed value such as `0.30 +0.09 -0.08`, with how its publisher made it."""
+
+    printed: str
+    interval: Interval = "central"
+    redshift: Annotated[float, Meta(ge=0)] | None = None
+    degrees: bool = False
+    # The step that the publisher rounded to, where the digits do not show it (10 for distances).
+    rounded_to: Annotated[float, Meta(gt=0)] | None = None
+
+
+class PublishedSpec(Section, frozen=True, kw_only=True):
+    """Printed values of one analysis. With no label, they are the event's combined or only analysis."""
+
+    event: str
+    label: str | None = None
+    source: str | None = None
+    citation: str = ""
+    values: dict[str, str | PrintedSpec]
+
+
+class Study(Section, frozen=True, kw_only=True):
+    source: tuple[SourceSpec, ...] = ()
+    published: tuple[PublishedSpec, ...] = ()
+    # GWOSC's CSV or JSON exports, whose values are checked wherever they name a loaded event.
+    catalogues: tuple[Path, ...] = ()
+    followup: FollowupSpec | None = None
+    parameters: tuple[str, ...] = ()
+    seed: Annotated[int, Meta(ge=0)] = 0

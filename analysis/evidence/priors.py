@@ -1,0 +1,121 @@
+"""The joint prior, from which both the evidence at a point and the prior odds between points come."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gwaudit.analysis.arrays import Floats
+from gwaudit.analysis.errors import UsageError
+from gwaudit.analysis.evidence.spins import SPIN_PRIORS, SpinPrior
+from gwaudit.analysis.parameters.cosmology import PLANCK15
+
+MASS_PRIORS = ("uniform_components", "flat_mass_ratio")
+DISTANCE_PRIORS = ("comoving_volume", "source_frame", "euclidean")
+Range = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Prior:
+    """Masses are in the detector frame (solar masses), distances in Mpc and the time window in seconds.
+
+    Sky position, orientation and phase are isotropic, and the merger time is uniform around the trigger.
+    """
+
+    masses: str = "uniform_components"
+    chirp_mass: Range | None = None
+    component_mass: Range | None = None
+    mass_ratio: Range = (0.05, 1.0)
+    spins: str = "isotropic"
+    spin_magnitude: float = 0.99
+    distance: str = "comoving_volume"
+    luminosity_distance: Range = (10.0, 10_000.0)
+    time_window: float = 0.2
+
+    def __post_init__(self) -> None:
+        _check_choice("masses", self.masses, MASS_PRIORS)
+        _check_choice("spins", self.spins, SPIN_PRIORS)
+        _check_choice("distance", self.distance, DISTANCE_PRIORS)
+        if self.chirp_mass is None and self.component_mass is None:
+            raise UsageError("the prior needs bounds on chirp_mass, on component_mass, or on both")
+        _check_range("chirp_mass", self.chirp_mass, 1e4)
+        _check_range("component_mass", self.component_mass, 1e4)
+        _check_range("mass_ratio", self.mass_ratio, 1.0)
+        _check_range("luminosity_distance", self.luminosity_distance, 1e6)
+        if not 0 < self.spin_magnitude <= 1:
+            raise UsageError(f"spin_magnitude must be above 0 and at most 1; got {self.spin_magnitude:g}")
+        if not 0 < self.time_window <= 4:
+            raise UsageError(f"time_window must be above 0 and at most 4 seconds; got {self.time_window:g}")
+        if not _mass_volume(self) > 0:
+            raise UsageError("no binary satisfies the bounds on chirp_mass, component_mass and mass_ratio together")
+
+    @property
+    def spin_prior(self) -> SpinPrior:
+        return SPIN_PRIORS[self.spins]
+
+    def chirp_mass_range(self, mass_ratio: Floats) -> tuple[Floats, Floats]:
+        """The chirp masses allowed at each mass ratio; there are none where low >= high."""
+        low, high = (np.full_like(mass_ratio, end) for end in self.chirp_mass or (0.0, np.inf))
+        if self.component_mass is None:
+            return low, high
+        per_primary = mass_ratio**0.6 / (1 + mass_ratio) ** 0.2
+        lightest, heaviest = self.component_mass
+        return np.maximum(low, lightest * per_primary / mass_ratio), np.minimum(high, heaviest * per_primary)
+
+    def chirp_mass_density(self, chirp_mass: Floats, mass_ratio: Floats) -> Floats:
+        """pi(chirp mass | q), which under both mass priors is proportional to the chirp mass."""
+        low, high = self.chirp_mass_range(mass_ratio)
+        inside = (low <= chirp_mass) & (chirp_mass <= high) & (low < high)
+        return np.where(inside, 2 * chirp_mass / np.where(inside, high**2 - low**2, 1.0), 0.0)
+
+    def density(self, mass_ratio: ArrayLike, chi_eff: ArrayLike) -> Floats:
+        """pi(q, chi_eff), normalised over the whole plane and zero where the prior forbids. Arguments broadcast."""
+        q, chi = np.broadcast_arrays(np.asarray(mass_ratio, dtype=float), np.asarray(chi_eff, dtype=float))
+        inside = (self.mass_ratio[0] <= q) & (q <= self.mass_ratio[1])
+        q = np.where(inside, q, 1.0)
+        spin = self.spin_prior.chi_eff_density(q, chi / self.spin_magnitude) / self.spin_magnitude
+        return np.where(inside, _mass_ratio_weight(self, q) / _mass_volume(self) * spin, 0.0)
+
+    def distance_weight(self, luminosity_distance: Floats) -> Floats:
+        """The density in luminosity distance, up to a constant and without its bounds."""
+        if self.distance == "euclidean":
+            return luminosity_distance**2
+        redshift = PLANCK15.redshift(luminosity_distance)
+        comoving = luminosity_distance / (1 + redshift)
+        hubble_length = 299_792.458 / PLANCK15.hubble / PLANCK15.expansion_rate(redshift)
+        volume = comoving**2 * hubble_length / (comoving + (1 + redshift) * hubble_length)
+        return volume / (1 + redshift) if self.distance == "source_frame" else volume
+
+    def forbids(self, mass_ratio: float, chi_eff: float) -> str | None:
+        """Why the prior gives this point no weight, or None if it gives it some."""
+        if not self.mass_ratio[0] <= mass_ratio <= self.mass_ratio[1]:
+            return f"mass ratio {mass_ratio:g} is outside the prior's {self.mass_ratio[0]:g} to {self.mass_ratio[1]:g}"
+        if not abs(chi_eff) < self.spin_magnitude:
+            return f"chi_eff {chi_eff:g} cannot be reached with spin magnitudes below {self.spin_magnitude:g}"
+        if not self.density(mass_ratio, chi_eff) > 0:
+            return f"no masses within the prior's bounds have mass ratio {mass_ratio:g}"
+        return None
+
+
+def _mass_ratio_weight(prior: Prior, mass_ratio: Floats) -> Floats:
+    low, high = prior.chirp_mass_range(mass_ratio)
+    jacobian = (1 + mass_ratio) ** 0.4 / mass_ratio**1.2 if prior.masses == "uniform_components" else 1.0
+    return np.asarray(np.maximum(high**2 - low**2, 0) * jacobian)
+
+
+@lru_cache(maxsize=64)
+def _mass_volume(prior: Prior) -> float:
+    mass_ratio = np.geomspace(*prior.mass_ratio, 8001)
+    return float(np.trapezoid(_mass_ratio_weight(prior, mass_ratio), mass_ratio))
+
+
+def _check_choice(name: str, value: str, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise UsageError(f"{name} must be one of {', '.join(choices)}; got {value!r}")
+
+
+def _check_range(name: str, bounds: Range | None, largest: float) -> None:
+    if bounds is not None and not 0 < bounds[0] < bounds[1] <= largest:
+        raise UsageError(f"{name} must be [low, high] with 0 < low < high <= {largest:g}; got {list(bounds)}")

@@ -1,0 +1,84 @@
+"""What an evidence is asked of: the data, the waveform model and the prior."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gwaudit.analysis.arrays import Complexes, Floats
+from gwaudit.analysis.errors import UsageError
+from gwaudit.analysis.evidence.priors import Prior
+
+DETECTORS = ("H1", "L1", "V1", "K1")
+
+
+def band_frequencies(duration: float, minimum_frequency: float, maximum_frequency: float) -> Floats:
+    """The Fourier frequencies k / duration inside the band, both ends included."""
+    first = int(np.ceil(minimum_frequency * duration - 1e-9))
+    last = int(np.floor(maximum_frequency * duration + 1e-9))
+    return np.arange(first, last + 1, dtype=np.float64) / duration
+
+
+@dataclass(frozen=True, eq=False)
+class DetectorData:
+    """One detector at `band_frequencies`.
+
+    `strain` is rfft(tapered segment) / sample rate. `psd` is one-sided, and infinite where a frequency is left out.
+    """
+
+    name: str
+    strain: Complexes
+    psd: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Everything that fixes the likelihood and the prior. Times are GPS seconds."""
+
+    detectors: tuple[DetectorData, ...]
+    segment_start: float
+    duration: float
+    trigger_time: float
+    minimum_frequency: float
+    maximum_frequency: float
+    prior: Prior
+    waveform: str = "IMRPhenomXPHM"
+    reference_frequency: float = 20.0
+
+    def __post_init__(self) -> None:
+        if not 0 < self.minimum_frequency < self.maximum_frequency or len(self.frequencies) < 16:
+            raise UsageError(
+                f"the band from {self.minimum_frequency:g} to {self.maximum_frequency:g} Hz holds too few frequencies"
+            )
+        if not self.reference_frequency > 0:
+            raise UsageError("reference_frequency must be positive")
+        margin = self.prior.time_window / 2
+        if not margin < self.trigger_time - self.segment_start < self.duration - margin:
+            raise UsageError(f"the time window around {self.trigger_time} is not inside the segment")
+        names = [detector.name for detector in self.detectors]
+        if not names or len(set(names)) < len(names) or not set(names) <= set(DETECTORS):
+            raise UsageError(f"detectors must be one or more of {', '.join(DETECTORS)}, each once; got {names}")
+        for detector in self.detectors:
+            self._check(detector)
+
+    def _check(self, detector: DetectorData) -> None:
+        if not detector.strain.shape == detector.psd.shape == self.frequencies.shape:
+            raise UsageError(f"{detector.name}: the strain and the PSD must be given at the band's frequencies")
+        if not np.isfinite(detector.strain).all():
+            raise UsageError(f"{detector.name}: the strain is not finite")
+        if not (detector.psd > 0).all() or not np.isfinite(detector.psd).any():
+            raise UsageError(f"{detector.name}: the PSD must be positive throughout the band, and finite somewhere")
+
+    @property
+    def frequencies(self) -> Floats:
+        return band_frequencies(self.duration, self.minimum_frequency, self.maximum_frequency)
+
+    @property
+    def inner_product_weights(self) -> Floats:
+        """4 df / S, by detector and frequency."""
+        return np.array([4 / self.duration / detector.psd for detector in self.detectors])
+
+
+@dataclass(frozen=True)
+class Point:
+    mass_ratio: float
+    chi_eff: float

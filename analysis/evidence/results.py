@@ -1,0 +1,57 @@
+"""What the engine returns. Every field is a number, a string, an array, or a dict of those by name."""
+
+from dataclasses import dataclass
+
+from gwaudit.analysis.arrays import Floats
+
+Samples = dict[str, Floats]
+
+NOT_CONVERGED = "not_converged"
+PRIOR_EDGE = "prior_edge"
+SEGMENT_TOO_SHORT = "segment_too_short"
+TOO_FEW_SAMPLES = "too_few_samples"
+
+
+@dataclass(frozen=True)
+class Progress:
+    """The state of a running evidence. The estimate is rough until `phase` is "integrate"."""
+
+    phase: str  # "search", "integrate" or "close"
+    evaluations: int
+    ln_evidence: float
+    ln_evidence_error: float
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """ln Z against Gaussian noise. It supports a verdict only if `flags`, a message for each fault found, is empty."""
+
+    ln_evidence: float
+    ln_evidence_error: float
+    effective_samples: float
+    efficiency: float  # effective samples per importance sample
+    evaluations: int
+    tail_shape: float  # Pareto k of the largest weights
+    exact_correction: float  # ln of the mean of exact over fast likelihood; `ln_evidence` includes it
+    exact_spread: float  # standard deviation of ln(exact / fast) over the posterior
+    flags: dict[str, str]
+    samples: Samples  # equally weighted, under Bilby's names
+    basis: Samples  # the weighted draws that a reweighting starts from
+
+
+@dataclass(frozen=True, eq=False)
+class EvidenceMap:
+    """ln Z on a grid, indexed [mass ratio, chi_eff]. It is -inf, with no error, where the prior forbids.
+
+    The mass ratios are unevenly spaced. `posterior_density` integrates to one by the trapezoid rule.
+    """
+
+    mass_ratio: Floats
+    chi_eff: Floats
+    ln_evidence: Floats
+    ln_evidence_error: Floats
+    posterior_density: Floats
+    strip_error: Floats  # relative error of a whole row's sum: the cells of a row are correlated, rows are not
+    evaluations: int
+    flags: dict[str, str]
+    fraction_done: float

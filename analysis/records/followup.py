@@ -1,20 +1,58 @@
-"""The tables of the deep follow-up."""
+"""The tables of the deep follow-up. Errors are one standard deviation; odds are of `a` over `b`."""
+
+from typing import Literal
 
 from gwaudit.analysis.records.base import Judged, Record
 
+BASELINE = "baseline"
+FREE = "free"  # the `point` of the run in which the mass ratio and chi_eff vary, and its `label` as a posterior
+RegionKind = Literal["named", "mode"]
+
+
+class FollowupSetup(Record, frozen=True, kw_only=True):
+    """What a variant assumed. `data`, `noise` and `prior` are phrases for people to read."""
+
+    variant: str = BASELINE
+    waveform: str
+    detectors: tuple[str, ...]
+    simulated: bool
+    trigger_time: float
+    segment_start: float
+    duration: float
+    minimum_frequency: float
+    maximum_frequency: float
+    reference_frequency: float
+    target_error: float
+    data: str
+    noise: str
+    prior: str
+
 
 class Evidence(Judged, frozen=True, kw_only=True):
-    variant: str = "baseline"
+    """ln Z against Gaussian noise; only a `pass` supports a verdict. The run named `FREE` has no coordinates.
+
+    For a reweighting, `efficiency` is the share of the baseline's effective samples that remains.
+    """
+
+    variant: str = BASELINE
     point: str
-    mass_ratio: float
-    chi_eff: float
+    mass_ratio: float | None
+    chi_eff: float | None
     ln_evidence: float | None = None
     ln_evidence_error: float | None = None
     effective_samples: float | None = None
+    efficiency: float | None = None
+    evaluations: int = 0
+    prior_density: float | None = None
+    tail_shape: float | None = None
+    exact_correction: float | None = None
+    exact_spread: float | None = None
 
 
 class Odds(Judged, frozen=True, kw_only=True):
-    variant: str = "baseline"
+    """With no `verdict`, `message` says why. Odds beyond the range of a float have their logarithms alone."""
+
+    variant: str = BASELINE
     point_a: str
     point_b: str
     bayes_factor: float | None = None
@@ -22,24 +60,103 @@ class Odds(Judged, frozen=True, kw_only=True):
     prior_odds: float | None = None
     posterior_odds: float | None = None
     posterior_odds_error: float | None = None
+    ln_bayes_factor: float | None = None
+    ln_posterior_odds: float | None = None
+    ln_error: float | None = None
     verdict: str | None = None
 
 
 class KdeOdds(Judged, frozen=True, kw_only=True):
+    """A posterior's own odds between two points, from a Gaussian KDE of its samples.
+
+    `factor` is these odds over the follow-up's: above 1 the analysis over-weights `point_a` against `point_b`.
+    `nearby_a` and `nearby_b` count the independent samples that the KDE at each point rests on.
+    """
+
     source: str
     label: str
     point_a: str
     point_b: str
     odds: float | None = None
     odds_error: float | None = None
+    factor: float | None = None
+    factor_error: float | None = None
+    nearby_a: float | None = None
+    nearby_b: float | None = None
+    verdict: str | None = None
 
 
 class EvidenceCell(Record, frozen=True, kw_only=True):
+    """A node of the map: a full grid, by mass ratio (unevenly spaced) and then by chi_eff.
+
+    ln Z is None where the prior forbids. `posterior_density` integrates to one over the map by the trapezoid rule.
+    """
+
     mass_ratio: float
     chi_eff: float
     ln_evidence: float | None = None
     ln_evidence_error: float | None = None
     posterior_density: float | None = None
+
+
+class Region(Judged, frozen=True, kw_only=True):
+    """The share of the map's posterior in a rectangle that the study names, or in a mode that the map has.
+
+    A mode's bounds enclose 90% of it.
+    """
+
+    region: str
+    kind: RegionKind
+    mass_ratio_low: float
+    mass_ratio_high: float
+    chi_eff_low: float
+    chi_eff_high: float
+    peak_mass_ratio: float | None = None
+    peak_chi_eff: float | None = None
+    probability: float | None = None
+    probability_error: float | None = None
+
+
+class RegionOdds(Judged, frozen=True, kw_only=True):
+    kind: RegionKind
+    region_a: str
+    region_b: str
+    posterior_odds: float | None = None
+    posterior_odds_error: float | None = None
+    verdict: str | None = None
+
+
+class MapAudit(Judged, frozen=True, kw_only=True):
+    """One posterior against the map. `differences` says how its prior and waveform differ from the map's."""
+
+    source: str
+    label: str
+    fraction_in_map: float | None = None
+    js_bits: float | None = None
+    verdict: str | None = None
+    differences: str = ""
+
+
+class MapWeight(Record, frozen=True, kw_only=True):
+    """The weight that a posterior gives to a rectangle of the map, against the map's own.
+
+    `region` is a named region's name, or empty for the tiles that cover the map. Both probabilities are shares of
+    the map's area. `factor` is the posterior's over the map's: above 1 the analysis over-weights the rectangle.
+    `significant` marks a factor that differs from 1 beyond its error.
+    """
+
+    source: str
+    label: str
+    region: str = ""
+    mass_ratio_low: float
+    mass_ratio_high: float
+    chi_eff_low: float
+    chi_eff_high: float
+    posterior_probability: float
+    map_probability: float
+    factor: float | None = None
+    factor_error: float | None = None
+    significant: bool = False
 
 
 class PointSamples(Record, frozen=True, kw_only=True):

@@ -42,10 +42,15 @@ class Results(msgspec.Struct, kw_only=True):
     information_gain: list[audit.InformationGain] = []
     divergence: list[audit.Divergence] = []
     histograms: list[audit.Histogram] = []
+    followup_setup: list[followup.FollowupSetup] = []
     evidence: list[followup.Evidence] = []
     odds: list[followup.Odds] = []
     kde_odds: list[followup.KdeOdds] = []
     evidence_map: list[followup.EvidenceCell] = []
+    regions: list[followup.Region] = []
+    region_odds: list[followup.RegionOdds] = []
+    map_audit: list[followup.MapAudit] = []
+    map_weights: list[followup.MapWeight] = []
     point_samples: list[followup.PointSamples] = []
 
     def tables(self) -> dict[str, list[Any]]:

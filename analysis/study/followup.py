@@ -1,7 +1,212 @@
-"""The `[followup]` section of a study."""
+"""The `[followup]` section of a study. Times are GPS seconds, frequencies Hz, masses in the detector frame."""
 
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from gwaudit.analysis.records.followup import BASELINE, FREE
 from gwaudit.analysis.study.section import Section
+
+# Every number has a bound on both sides, since that is what keeps out TOML's `nan` and `inf`.
+Positive = Annotated[float, Meta(gt=0, le=1e6)]
+GpsTime = Annotated[float, Meta(gt=0, lt=2**31)]
+Angle = Annotated[float, Meta(ge=-10, le=10)]
+MassRatio = Annotated[float, Meta(gt=0, le=1)]
+ChiEff = Annotated[float, Meta(ge=-1, le=1)]
+Spin = Annotated[float, Meta(ge=0, lt=1)]
+SpinLimit = Annotated[float, Meta(gt=0, le=1)]
+TargetError = Annotated[float, Meta(ge=0.001, le=1)]
+Range = tuple[Positive, Positive]
+Detector = Literal["H1", "L1", "V1", "K1"]
+MassPrior = Literal["uniform_components", "flat_mass_ratio"]
+SpinPrior = Literal["isotropic", "uniform_chi_eff"]
+DistancePrior = Literal["comoving_volume", "source_frame", "euclidean"]
+
+DEFAULT_CHIRP_MASS = (5.0, 150.0)
+AFTER_TRIGGER = 2.0
+MAXIMUM_DURATION = 512.0
+
+
+def _check_ranges(section: Section, *names: str) -> None:
+    for name in names:
+        bounds = getattr(section, name)
+        if bounds is not None and bounds[0] >= bounds[1]:
+            raise ValueError(f"`{name}` must be [low, high] with low < high; got {list(bounds)}")
+
+
+class DetectorSpec(Section, frozen=True, kw_only=True):
+    """`psd` is a text file or a PESummary metafile, in which `psd_label` chooses the analysis.
+
+    With no `psd` it is estimated from the strain around the segment; an injection gets the design curve.
+    """
+
+    strain: Path | None = None
+    psd: Path | None = None
+    psd_label: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.psd_label is not None and self.psd is None:
+            raise ValueError("`psd_label` needs a metafile as `psd`")
+
+
+class PriorSpec(Section, frozen=True, kw_only=True):
+    """With bounds on neither `chirp_mass` nor `component_mass`, the chirp mass spans `DEFAULT_CHIRP_MASS`."""
+
+    masses: MassPrior = "uniform_components"
+    chirp_mass: Range | None = None
+    component_mass: Range | None = None
+    mass_ratio: tuple[MassRatio, MassRatio] = (0.05, 1.0)
+    spins: SpinPrior = "isotropic"
+    spin_magnitude: SpinLimit = 0.99
+    distance: DistancePrior = "comoving_volume"
+    luminosity_distance: Range = (10.0, 10_000.0)
+    time_window: Annotated[float, Meta(gt=0, le=4)] = 0.2
+
+    def __post_init__(self) -> None:
+        _check_ranges(self, "chirp_mass", "component_mass", "mass_ratio", "luminosity_distance")
+
+
+class PriorChange(Section, frozen=True, kw_only=True):
+    """The keys of `PriorSpec` that a reweighting replaces."""
+
+    masses: MassPrior | None = None
+    chirp_mass: Range | None = None
+    component_mass: Range | None = None
+    mass_ratio: tuple[MassRatio, MassRatio] | None = None
+    spins: SpinPrior | None = None
+    spin_magnitude: SpinLimit | None = None
+    distance: DistancePrior | None = None
+    luminosity_distance: Range | None = None
+
+    def __post_init__(self) -> None:
+        _check_ranges(self, "chirp_mass", "component_mass", "mass_ratio", "luminosity_distance")
+
+
+class PointSpec(Section, frozen=True, kw_only=True):
+    mass_ratio: MassRatio
+    chi_eff: ChiEff
+
+
+class MapSpec(Section, frozen=True, kw_only=True):
+    mass_ratio: tuple[MassRatio, MassRatio]
+    chi_eff: tuple[ChiEff, ChiEff]
+    target_error: TargetError = 0.1
+
+    def __post_init__(self) -> None:
+        _check_ranges(self, "mass_ratio", "chi_eff")
+
+
+class RegionSpec(Section, frozen=True, kw_only=True):
+    """A rectangle of the map; along an axis that is left out it spans the whole map."""
+
+    mass_ratio: tuple[Annotated[float, Meta(ge=0, le=1)], MassRatio] | None = None
+    chi_eff: tuple[ChiEff, ChiEff] | None = None
+
+    def __post_init__(self) -> None:
+        _check_ranges(self, "mass_ratio", "chi_eff")
+
+
+class ReweightSpec(Section, frozen=True, kw_only=True):
+    """What differs from the baseline: any of the waveform, some detectors' PSDs and keys of the prior."""
+
+    waveform: str | None = None
+    psd: dict[Detector, Path] = {}
+    psd_label: str | None = None
+    prior: PriorChange = PriorChange()
+
+    def __post_init__(self) -> None:
+        if self.waveform is None and not self.psd and self.prior == PriorChange():
+            raise ValueError("a reweighting must change `waveform`, `psd` or `prior`")
+        if self.psd_label is not None and not self.psd:
+            raise ValueError("`psd_label` needs a metafile under `psd`")
+
+
+class InjectionSpec(Section, frozen=True, kw_only=True):
+    """A simulated signal in place of strain files. `chi_eff` is short for two equal spins along the orbital axis.
+
+    The noise has its own `seed`, so that the run's seed changes the sampling and never the data.
+    """
+
+    chirp_mass: Positive
+    mass_ratio: MassRatio
+    luminosity_distance: Positive
+    chi_eff: Annotated[float, Meta(gt=-1, lt=1)] | None = None
+    a_1: Spin = 0.0
+    a_2: Spin = 0.0
+    tilt_1: Angle = 0.0
+    tilt_2: Angle = 0.0
+    phi_12: Angle = 0.0
+    phi_jl: Angle = 0.0
+    theta_jn: Angle = 0.0
+    phase: Angle = 0.0
+    psi: Angle = 0.0
+    ra: Angle = 0.0
+    dec: Angle = 0.0
+    geocent_time: GpsTime | None = None
+    waveform: str | None = None
+    noise: Literal["gaussian", "zero"] = "gaussian"
+    seed: Annotated[int, Meta(ge=0)] = 0
+
+    def __post_init__(self) -> None:
+        if self.chi_eff is not None and any((self.a_1, self.a_2, self.tilt_1, self.tilt_2)):
+            raise ValueError("give `chi_eff` or the spin magnitudes and tilts, not both")
 
 
 class FollowupSpec(Section, frozen=True, kw_only=True):
     event: str
+    trigger_time: GpsTime
+    detectors: dict[Detector, DetectorSpec]
+    waveform: str = "IMRPhenomXPHM"
+    segment_start: GpsTime | None = None
+    duration: Annotated[float, Meta(ge=0.5, le=MAXIMUM_DURATION)] = 8.0
+    roll_off: Annotated[float, Meta(ge=0, le=MAXIMUM_DURATION)] = 0.4
+    minimum_frequency: Annotated[float, Meta(ge=1, le=8192)] = 20.0
+    maximum_frequency: Annotated[float, Meta(ge=1, le=8192)] = 896.0
+    reference_frequency: Annotated[float, Meta(ge=1, le=8192)] = 20.0
+    target_error: TargetError = 0.05
+    max_evaluations: Annotated[int, Meta(ge=1000)] = 600_000
+    prior: PriorSpec = PriorSpec()
+    points: dict[str, PointSpec] = {}
+    # Also integrate with the mass ratio and chi_eff free, as an ordinary analysis does.
+    free: bool = False
+    map: MapSpec | None = None
+    regions: dict[str, RegionSpec] = {}
+    reweight: dict[str, ReweightSpec] = {}
+    injection: InjectionSpec | None = None
+
+    def __post_init__(self) -> None:
+        self._check_data()
+        if not (self.points or self.free or self.map):
+            raise ValueError("there is nothing to follow up: give `points`, a `map` or `free = true`")
+        if self.regions and self.map is None:
+            raise ValueError("`regions` are parts of a map: add [followup.map]")
+        if self.reweight and not (self.points or self.free):
+            raise ValueError("`reweight` applies to points: add [followup.points]")
+        if FREE in self.points:
+            raise ValueError(f"a point cannot be named `{FREE}`, the name of the run with no fixed point")
+        if BASELINE in self.reweight:
+            raise ValueError(f"a reweighting cannot be named `{BASELINE}`, the name of the original run")
+        for name, change in self.reweight.items():
+            if unknown := sorted(change.psd.keys() - self.detectors.keys()):
+                raise ValueError(f"reweighting `{name}` has a PSD for {unknown[0]}, which is not among `detectors`")
+
+    def _check_data(self) -> None:
+        if not self.detectors:
+            raise ValueError("`detectors` needs at least one of H1, L1, V1 and K1")
+        for name, detector in self.detectors.items():
+            if detector.strain is None and self.injection is None:
+                raise ValueError(f"detector {name} needs a `strain` file")
+            if detector.strain is not None and self.injection is not None:
+                raise ValueError(f"detector {name} has a `strain` file, but an injection simulates the strain")
+        if self.minimum_frequency >= self.maximum_frequency:
+            raise ValueError("`minimum_frequency` must be below `maximum_frequency`")
+        if 2 * self.roll_off >= self.duration:
+            raise ValueError("`roll_off` must be less than half of `duration`")
+
+    @property
+    def start(self) -> float:
+        """Where the segment starts: by default so that it ends two seconds (at most half of it) after the trigger."""
+        if self.segment_start is not None:
+            return self.segment_start
+        return self.trigger_time + min(AFTER_TRIGGER, self.duration / 2) - self.duration

@@ -60,6 +60,8 @@ class Release:
     analyses: list[StoredAnalysis]
     writer: str = ""
     notes: list[Note] = field(default_factory=list)
+    # Sibling files that HDF5 external links led to. They are inputs too.
+    linked: tuple[Path, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,8 @@ class SourceFile:
     spec: SourceSpec
     # Why planning could not get at the file (a damaged archive, an empty folder). It blocks the event.
     fault: str = ""
+    # The archive that holds the file, in which case `path` is its unpacked copy in the cache.
+    archive: Path | None = None
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,96 @@
+"""JSON as a tree. Python's NaN and Infinity, which Bilby and PESummary write, are accepted."""
+
+import codecs
+from functools import cached_property
+from io import BufferedIOBase
+from typing import Any
+
+import jiter
+import numpy as np
+
+from gwaudit.analysis.errors import SourceError
+from gwaudit.analysis.sources.limits import check_limit, check_table
+from gwaudit.analysis.sources.tree import Array, Columns, Node
+
+_BLOCK_BYTES = 2**26
+
+
+def parse_json(stream: BufferedIOBase) -> "JsonNode":
+    blocks, size = [], 0
+    while block := stream.read(_BLOCK_BYTES):
+        blocks.append(block)
+        size += len(block)
+        check_limit("bytes of JSON", size)
+    content = b"".join(blocks).removeprefix(codecs.BOM_UTF8)
+    del blocks
+    return JsonNode(decode_json(content))
+
+
+def decode_json(content: bytes) -> Any:
+    try:
+        return jiter.from_json(content, allow_inf_nan=True, catch_duplicate_keys=True, cache_mode="keys")
+    except ValueError as error:
+        state = "truncated" if str(error).startswith("EOF") else "not valid"
+        raise SourceError(f"is {state} JSON: {error}") from error
+
+
+def _unwrapped(value: Any) -> Any:
+    """The plain value inside Bilby's wrappers, and the list that pandas writes as {"0": ..., "1": ...}."""
+    if not isinstance(value, dict) or not value:
+        return value
+    if "content" in value and ("__dataframe__" in value or "__array__" in value):
+        return value["content"]
+    if all(key.isdecimal() for key in value) and not any(isinstance(cell, dict | list) for cell in value.values()):
+        return list(value.values())
+    return value
+
+
+def _to_array(values: Any) -> Array:
+    if isinstance(values, list):
+        try:
+            return np.array(values, dtype=np.float64)
+        except (TypeError, ValueError, OverflowError):
+            pass
+    return np.array(values, dtype=object)
+
+
+class JsonNode(Node):
+    def __init__(self, value: Any, path: tuple[str, ...] = ()) -> None:
+        super().__init__(path)
+        self.value = _unwrapped(value)
+
+    @property
+    def is_group(self) -> bool:
+        return isinstance(self.value, dict)
+
+    @cached_property
+    def shape(self) -> tuple[int, ...]:
+        shape, value = [], self.value
+        while isinstance(value, list):
+            shape.append(len(value))
+            value = value[0] if value else None
+        return tuple(shape)
+
+    @cached_property
+    def fields(self) -> tuple[str, ...]:
+        """A list of objects is a table with a row in each."""
+        if len(self.shape) != 1 or not self.value or not all(isinstance(row, dict) for row in self.value):
+            return ()
+        if "__complex__" in self.value[0]:
+            return ()
+        return tuple({name: None for row in self.value for name in row})
+
+    def names(self) -> list[str]:
+        return list(self.value) if self.is_group else []
+
+    def child(self, name: str) -> "JsonNode | None":
+        return JsonNode(self.value[name], (*self.path, name)) if self.is_group and name in self.value else None
+
+    def array(self, rows: slice = slice(None)) -> Array:
+        if self.is_group:
+            return super().array()
+        return _to_array(self.value[rows] if self.shape else self.value)
+
+    def columns(self) -> Columns:
+        check_table(self.shape[0], len(self.fields))
+        return {name: _to_array([row.get(name) for row in self.value]) for name in self.fields}

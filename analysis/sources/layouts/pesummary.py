@@ -1,0 +1,100 @@
+"""PESummary metafiles, HDF5 or JSON: a group for each label, or the older group for each kind of content."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from gwaudit.analysis.errors import SourceError
+from gwaudit.analysis.sources.faults import blaming
+from gwaudit.analysis.sources.limits import check_limit
+from gwaudit.analysis.sources.model import Note, Presence, Release, StoredAnalysis
+from gwaudit.analysis.sources.standard import Dialect, attach_prior, stored_analysis
+from gwaudit.analysis.sources.tables import column_names, read_columns
+from gwaudit.analysis.sources.tree import Branch, Columns, Node, as_text
+from gwaudit.analysis.study.model import SourceSpec
+
+_DIALECT = Dialect(settled_weights=True)
+_SAMPLES = ("posterior_samples", "mcmc_chains")
+_NOT_LABELS = ("history", "version", "strain")
+_REFERENCE_FREQUENCY = (
+    "meta_data/meta_data/f_ref",
+    "config_file/config/reference-frequency",
+    "config_file/config/reference_frequency",
+    "config_file/engine/fref",
+)
+
+
+def recognise(root: Node) -> bool:
+    return any(_holds_samples(group) for _, group in _labels(root))
+
+
+def _holds_samples(group: Node) -> bool:
+    return any(name in _SAMPLES for name in group.names())
+
+
+def _labels(root: Node) -> Iterator[tuple[str, Node]]:
+    by_content = root.child("posterior_samples")
+    if by_content is None or column_names(by_content):
+        for name, group in root.children():
+            if name not in _NOT_LABELS and (_holds_samples(group) or group.get("meta_data/sampler")):
+                yield name, group
+        return
+    for label in by_content.names():
+        parts = {kind: part for kind, group in root.children() if (part := group.child(label))}
+        priors = root.child("priors")
+        if priors and "priors" not in parts:
+            parts["priors"] = Branch({kind: part for kind, group in priors.children() if (part := group.child(label))})
+        yield label, Branch(parts, (label,))
+
+
+def read(root: Node, spec: SourceSpec, label: str) -> Release:
+    groups = dict(_labels(root))
+    check_limit("labels", len(groups))
+    analyses, values = [], 0
+    for name, group in groups.items():
+        with blaming(f"label {name}"):
+            analyses.append(_analysis(name, group, spec))
+        values += sum(column.size for column in analyses[-1].posterior.columns.values())
+        check_limit("values", values)
+    version = root.text("version/pesummary")
+    return Release("PESummary", analyses, f"pesummary {version}" if version else "")
+
+
+def _analysis(label: str, group: Node, spec: SourceSpec) -> StoredAnalysis:
+    if group.child("posterior_samples") is None and (chains := group.child("mcmc_chains")):
+        analysis = stored_analysis(label, _joined(chains), _DIALECT, spec)
+        analysis.notes.append(Note("layout", f"{len(chains.names())} MCMC chains joined, with no burn-in removed"))
+    else:
+        analysis = stored_analysis(label, read_columns(group["posterior_samples"]), _DIALECT, spec)
+    if prior := group.get("priors/samples"):
+        with blaming("prior samples"):
+            attach_prior(analysis, read_columns(prior), _DIALECT, spec)
+    if analytic := group.get("priors/analytic"):
+        analysis.analytic_priors = {name: text for name, node in analytic.children() if (text := node.text())}
+    analysis.approximant = group.text("approximant", "meta_data/meta_data/approximant")
+    analysis.reference_frequency = group.number(*_REFERENCE_FREQUENCY) or analysis.reference_frequency
+    analysis.declared_cosmology = group.text("meta_data/meta_data/cosmology")
+    analysis.mixture_of = _mixture_inputs(group.get("meta_data/meta_data/combined"))
+    analysis.products = {name: _presence(group.child(name)) for name in ("psds", "calibration_envelope")}
+    return analysis
+
+
+def _joined(chains: Node) -> Columns:
+    tables = [read_columns(chain) for _, chain in chains.children()]
+    if any(table.keys() != tables[0].keys() for table in tables):
+        raise SourceError("its MCMC chains have different columns")
+    return {name: np.concatenate([table[name] for table in tables]) for name in (tables[0] if tables else ())}
+
+
+def _mixture_inputs(node: Node | None) -> tuple[str, ...]:
+    if node is None or node.is_group:
+        return ()
+    names = (name.strip() for cell in node.array().reshape(-1) for name in as_text(cell).split(","))
+    return tuple(name for name in names if name not in ("", "None", "False"))
+
+
+def _presence(node: Node | None) -> Presence:
+    if node is None:
+        return "absent"
+    filled = any(part.names() or (part.shape and part.shape[0] > 1) for _, part in node.children())
+    return "present" if filled else "empty"

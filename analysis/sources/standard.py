@@ -1,0 +1,183 @@
+"""Stored columns to standard ones: numbers, names, units and weights, with a note for each step."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from gwaudit.analysis.arrays import Floats
+from gwaudit.analysis.errors import SourceError
+from gwaudit.analysis.parameters.catalogue import describe
+from gwaudit.analysis.sources.faults import ForeignFileError, listing, shorten
+from gwaudit.analysis.sources.model import Note, Samples, StoredAnalysis
+from gwaudit.analysis.sources.names import is_physical, precedence, split_unit, standard_name
+from gwaudit.analysis.sources.tables import same_values, usual_length
+from gwaudit.analysis.sources.tree import Array, Columns, as_text
+from gwaudit.analysis.sources.weights import is_weight_like, take_weights
+from gwaudit.analysis.study.model import SourceSpec
+
+Table = dict[str, Floats]
+MISSING = ("", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "--")
+# For each standard unit, the units that a header may give, and the factor that converts each.
+_UNITS = {
+    "rad": dict.fromkeys(("rad", "radian", "radians"), 1.0)
+    | dict.fromkeys(("deg", "degree", "degrees", "°"), math.pi / 180),
+    "Mpc": {"mpc": 1.0, "gpc": 1e3},
+    "Msun": dict.fromkeys(("msun", "m_sun", "msol", "solmass", "m☉", "m⊙", "solar masses", "solar mass"), 1.0),
+    "s": {"s": 1.0, "gps": 1.0, "seconds": 1.0},
+}
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """What a format does in its own way."""
+
+    renames: Mapping[str, str] = field(default_factory=dict)
+    # Changes the renamed columns in place, and notes what it did.
+    convert: Callable[[Table, list[Note]], None] | None = None
+    # The format says which column is the weight, so no other can be one.
+    settled_weights: bool = False
+
+
+def stored_analysis(label: str, stored: Columns, dialect: Dialect, spec: SourceSpec) -> StoredAnalysis:
+    notes: list[Note] = []
+    if isinstance(spec.columns, dict) and (unknown := [name for name in spec.columns if name not in stored]):
+        notes.append(Note("columns", f"the study renames {listing(unknown)}, but no column has that name", "warn"))
+    posterior = standardise(stored, dialect, spec, notes)
+    if not any(map(describe, posterior.columns)):
+        raise ForeignFileError(no_parameters(list(stored)))
+    return StoredAnalysis(label, posterior, reference_frequency=_reference_frequency(posterior.columns), notes=notes)
+
+
+def no_parameters(names: list[str]) -> str:
+    return (
+        f"no column is a gravitational-wave parameter ({listing(names)}); "
+        "if they are, give their standard names under `columns` in a study file"
+    )
+
+
+def attach_prior(analysis: StoredAnalysis, stored: Columns, dialect: Dialect, spec: SourceSpec) -> None:
+    """Give the analysis the prior samples that its own file holds, if there are any."""
+    rows = usual_length(stored)
+    if not rows:
+        return
+    notes: list[Note] = []
+    if odd := [name for name, column in stored.items() if len(column) != rows]:
+        notes.append(Note("columns", f"{listing(odd)} left out: not {rows:,} rows long like the rest", "warn"))
+    even = {name: column for name, column in stored.items() if name not in odd}
+    analysis.prior = standardise(even, dialect, SourceSpec(path=spec.path, columns=spec.columns), notes)
+    add_prior_notes(analysis, notes)
+
+
+def add_prior_notes(analysis: StoredAnalysis, notes: list[Note]) -> None:
+    fresh = [note for note in notes if note not in analysis.notes or note.check == "weights"]
+    analysis.notes += [
+        Note(note.check, f"prior samples: {note.message}", note.status, note.parameter) for note in fresh
+    ]
+
+
+def standardise(stored: Columns, dialect: Dialect, spec: SourceSpec, notes: list[Note]) -> Samples:
+    rows = usual_length(stored)
+    if not rows:
+        raise SourceError("holds no samples: its table has no rows")
+    if odd := [f"{name} has {len(column):,}" for name, column in stored.items() if len(column) != rows]:
+        raise SourceError(f"its columns differ in length: most have {rows:,} rows, but {listing(odd)}")
+    chosen = dict(spec.columns) if isinstance(spec.columns, dict) else {}
+    needed = {*chosen, spec.weights, spec.log_weights}
+    columns = _renamed(_numeric(stored, needed, notes), {**dialect.renames, **chosen}, notes)
+    if dialect.convert:
+        dialect.convert(columns, notes)
+    return take_weights(columns, spec, notes, settled=dialect.settled_weights)
+
+
+def _numeric(stored: Columns, needed: set[str | None], notes: list[Note]) -> Table:
+    columns: Table = {}
+    skipped, split = [], []
+    for name, column in stored.items():
+        try:
+            values = _as_numbers(column)
+        except ValueError as error:
+            if name in needed or is_physical(name) or is_weight_like(name):
+                raise SourceError(f"column {shorten(name)}: {error}") from error
+            skipped.append(name)
+            continue
+        columns[name] = np.ascontiguousarray(values.real, dtype=np.float64)
+        if values.dtype.kind == "c" and values.imag.any():
+            split.append(name)
+            for part, derived in (("abs", np.abs(values)), ("angle", np.angle(values))):
+                columns.setdefault(f"{name}_{part}", derived.astype(np.float64))
+        elif column.dtype.kind == "S" and np.isnan(values).all():
+            message = f"{name} is the text NaN throughout, as PESummary writes a column whose first value is NaN"
+            notes.append(Note("columns", message, "warn", name))
+    if skipped:
+        notes.append(Note("columns", f"left out, not being numbers: {listing(skipped)}"))
+    if split:
+        notes.append(Note("convention", f"complex, read as the real part, _abs and _angle: {listing(split)}"))
+    return columns
+
+
+def _as_numbers(column: Array) -> Array:
+    if column.ndim != 1:
+        raise ValueError("each row holds several values")
+    if column.dtype.kind in "fiubc":
+        return column
+    values = np.empty(len(column), np.complex128)
+    for row, cell in enumerate(column):
+        try:
+            values[row] = _as_number(cell)
+        except (TypeError, ValueError, KeyError, OverflowError) as error:
+            raise ValueError(f"row {row + 1} holds {shorten(as_text(cell))!r}, which is not a number") from error
+    return values
+
+
+def _as_number(cell: Any) -> complex:
+    if isinstance(cell, dict):
+        return complex(cell["real"], cell["imag"])
+    if cell is None or isinstance(cell, str | bytes):
+        text = as_text(cell).strip()
+        return math.nan if text in MISSING else complex(text)
+    return complex(cell)
+
+
+def _renamed(columns: Table, given: Mapping[str, str], notes: list[Note]) -> Table:
+    wanted = {name: given.get(name) or standard_name(name) or name for name in columns}
+    owners: dict[str, str] = {}
+    for name in sorted(columns, key=lambda name: (name not in given, wanted[name] != name, precedence(name))):
+        owners.setdefault(wanted[name], name)
+    table: Table = {}
+    for name, values in columns.items():
+        standard, owner = wanted[name], owners[wanted[name]]
+        if owner == name:
+            table[standard] = values if name in given else _in_standard_unit(name, standard, values, notes)
+        elif not same_values(values, columns[owner]):
+            if split_unit(name) == split_unit(owner):
+                raise SourceError(f"the columns {owner!r} and {name!r} differ, and either could be {standard}")
+            table[f"{name}_as_stored"] = values
+            message = f"{owner} and {name} differ and could both be {standard}; {owner} is used"
+            notes.append(Note("names", message, "warn" if describe(standard) else "pass", standard))
+    if changes := [f"{name} as {standard}" for standard, name in sorted(owners.items()) if name != standard]:
+        notes.append(Note("names", f"read {', '.join(changes)}"))
+    return table
+
+
+def _in_standard_unit(name: str, standard: str, values: Floats, notes: list[Note]) -> Floats:
+    parameter = describe(standard)
+    unit = "" if name == standard else split_unit(name)[1]
+    if parameter is None or unit.lower() in ("", "-", "1", "dimensionless", parameter.unit.lower()):
+        return values
+    factor = _UNITS.get(parameter.unit, {}).get(unit.lower())
+    if factor is None:
+        expected = parameter.unit or "no unit"
+        raise SourceError(f"column {name}: {unit!r} is not a unit that converts to that of {standard} ({expected})")
+    if factor != 1:
+        notes.append(Note("convention", f"{name} converted to {parameter.unit}", parameter=standard))
+    return values * factor
+
+
+def _reference_frequency(columns: Table) -> float | None:
+    for name in ("reference_frequency", "f_ref", "fref"):
+        if name in columns and np.ptp(columns[name]) == 0 and columns[name][0] > 0:
+            return float(columns[name][0])
+    return None

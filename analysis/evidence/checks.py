@@ -1,0 +1,55 @@
+"""Faults in the set-up that only the recovered signal can reveal."""
+
+import numpy as np
+
+from gwaudit.analysis.arrays import Floats
+from gwaudit.analysis.evidence.problem import Problem
+from gwaudit.analysis.evidence.results import PRIOR_EDGE, SEGMENT_TOO_SHORT, Samples
+from gwaudit.analysis.evidence.waveforms import INTRINSIC, chirp_track
+
+# A Gaussian cut 1.5 standard deviations from its peak has this share within a quarter of one from the cut.
+_EDGE_SHARE, _EDGE_WIDTH = 0.04, 0.25
+
+
+def setup_faults(samples: Samples, problem: Problem) -> dict[str, str]:
+    faults = {}
+    if edges := _pressed_edges(samples, problem):
+        faults[PRIOR_EDGE] = f"the posterior presses on the prior's {' and '.join(edges)}; widen the prior"
+    binaries = np.column_stack([samples[name][:200] for name in INTRINSIC])
+    length = np.median(chirp_track(binaries, np.array([problem.minimum_frequency]))[1])
+    room = np.median(samples["geocent_time"]) - problem.segment_start
+    if length > room:
+        faults[SEGMENT_TOO_SHORT] = (
+            f"the recovered signal lasts {length:.1f} s from {problem.minimum_frequency:g} Hz, but the segment starts "
+            f"{room:.1f} s before the merger; lengthen the segment or raise minimum_frequency"
+        )
+    return faults
+
+
+def _pressed_edges(samples: Samples, problem: Problem) -> list[str]:
+    """Equal masses and the spin limit are physical edges, or part of the question, so they are not counted."""
+    prior, half_window = problem.prior, problem.prior.time_window / 2
+    bounds: list[tuple[str, Floats, float, float]] = [
+        ("luminosity_distance", samples["luminosity_distance"], *prior.luminosity_distance),
+        ("time_window", samples["geocent_time"] - problem.trigger_time, -half_window, half_window),
+    ]
+    if prior.chirp_mass:
+        bounds.append(("chirp_mass", samples["chirp_mass"], *prior.chirp_mass))
+    if prior.component_mass:
+        bounds.append(("component_mass", samples["mass_2"], prior.component_mass[0], np.inf))
+        bounds.append(("component_mass", samples["mass_1"], -np.inf, prior.component_mass[1]))
+    if np.ptp(samples["mass_ratio"]) > 0:
+        low, high = prior.mass_ratio
+        bounds.append(("mass_ratio", np.log(samples["mass_ratio"]), np.log(low), np.log(high) if high < 1 else np.inf))
+    return [
+        f"{side} bound of {name}"
+        for name, values, low, high in bounds
+        for side, gaps in (("lower", values - low), ("upper", high - values))
+        if np.mean(gaps < _EDGE_WIDTH * _width(values)) > _EDGE_SHARE
+    ]
+
+
+def _width(values: Floats) -> float:
+    """A standard deviation that a few stray samples cannot inflate."""
+    low, high = np.quantile(values, [0.16, 0.84])
+    return float(high - low) / 2

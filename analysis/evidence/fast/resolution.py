@@ -1,0 +1,65 @@
+"""How finely frequency, time and the sky must be sampled for a given signal."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.integrate import cumulative_trapezoid
+from scipy.ndimage import gaussian_filter1d
+
+from gwaudit.analysis.arrays import Floats
+from gwaudit.analysis.evidence.problem import Problem
+from gwaudit.analysis.evidence.waveforms import chirp_track
+
+_GRID = 200
+_PROBES = 6
+_ALIASING = 0.04  # largest error in ln L from interpolating in time
+
+
+@dataclass(frozen=True, eq=False)
+class Resolution:
+    nodes: Floats  # frequencies at which waveforms are evaluated
+    rate: float  # samples per second of the SNR series
+    sky_points: int
+    detector_order: tuple[int, ...]  # most sensitive first
+    probes: Floats  # frequencies at which two chirps are compared
+    probe_scale: Floats  # radians per node, weighted by signal power, for each second that they differ there
+
+
+def resolve(problem: Problem, binary: Floats, snr: float, refinement: float = 1.0) -> Resolution:
+    """A resolution that suits signals like `binary`; `refinement` multiplies the number of frequency nodes."""
+    frequencies = problem.frequencies
+    ln_f = np.linspace(np.log(frequencies[0]), np.log(frequencies[-1]), _GRID)
+    grid = np.exp(ln_f)
+    amplitude = np.maximum(chirp_track(binary[None], grid)[0][0], 1e-40)
+    by_detector = problem.inner_product_weights * np.interp(frequencies, grid, amplitude) ** 2
+    power = by_detector.sum(axis=0) / by_detector.sum()
+    share = gaussian_filter1d(np.interp(grid, frequencies, power) * grid, 5, mode="nearest")
+    importance = np.maximum((share / share.max()) ** (1 / 7), 0.25)
+    density = refinement * (snr / 15) ** (1 / 3) * importance * _phase_rate(binary, grid)
+    count = cumulative_trapezoid(density, ln_f, initial=0)
+    nodes = np.exp(np.interp(np.linspace(0, count[-1], max(int(count[-1]), 16)), count, ln_f))
+    nodes[[0, -1]] = frequencies[[0, -1]]
+    probed = np.linspace(0, np.flatnonzero(share > 0.03 * share.max())[-1], _PROBES).astype(int)
+    return Resolution(
+        nodes=nodes,
+        rate=_sample_rate(frequencies, power, snr),
+        sky_points=int(min((200 if len(problem.detectors) < 3 else 800) * snr**2, 2e6)),
+        detector_order=tuple(np.argsort(-by_detector.sum(axis=1), kind="stable").tolist()),
+        probes=grid[probed],
+        probe_scale=(2 * np.pi * grid / density * importance)[probed],
+    )
+
+
+def _phase_rate(binary: Floats, frequencies: Floats) -> Floats:
+    """Radians per unit ln f that the merger and, at leading order, precession add to a chirp."""
+    chirp_mass, mass_ratio = binary[:2]
+    return np.asarray(9 + 6000 / (chirp_mass * frequencies) * (0.3 / mass_ratio) ** 0.3)
+
+
+def _sample_rate(frequencies: Floats, power: Floats, snr: float) -> float:
+    """Fast enough to resolve the arrival time, and for cubic B-splines to interpolate the SNR series."""
+    bandwidth = np.sqrt(power @ (frequencies - power @ frequencies) ** 2)
+    rate = max(1.5 * snr * bandwidth, 256.0)
+    while snr**2 * power @ np.minimum(frequencies / np.maximum(rate - frequencies, 1), 1) ** 4 > _ALIASING:
+        rate *= 1.1
+    return float(128 * np.ceil(rate / 128))

@@ -1,0 +1,91 @@
+"""Mixtures of Gaussians, fitted to weighted points."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gwaudit.analysis.arrays import Floats
+
+_ITERATIONS = 20
+_CHUNK = 2048
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    shares: Floats
+    means: Floats
+    covariances: Floats
+
+    def draw(self, count: int, rng: np.random.Generator) -> Floats:
+        component = rng.choice(len(self.shares), count, p=self.shares)
+        noise = rng.standard_normal((count, self.means.shape[1], 1))
+        return np.asarray(self.means[component] + (np.linalg.cholesky(self.covariances)[component] @ noise)[..., 0])
+
+    def ln_density(self, points: Floats) -> Floats:
+        result = np.empty(len(points))
+        for start in range(0, len(points), _CHUNK):
+            terms = self._coefficients @ _monomials(points[start : start + _CHUNK])
+            peak = terms.max(axis=0)
+            result[start : start + _CHUNK] = peak + np.log(np.exp(np.maximum(terms - peak, -60)).sum(axis=0))
+        return result
+
+    def widened(self, factor: float) -> "Mixture":
+        return Mixture(self.shares, self.means, self.covariances * factor**2)
+
+    @cached_property
+    def _coefficients(self) -> Floats:
+        """Each component's ln(share x density) as a linear form in `_monomials`."""
+        size = self.means.shape[1]
+        precision = np.linalg.inv(self.covariances)
+        linear = (precision @ self.means[..., None])[..., 0]
+        ln_volume = np.linalg.slogdet(2 * np.pi * self.covariances)[1]
+        constant = np.log(self.shares) - (ln_volume + (linear * self.means).sum(axis=1)) / 2
+        rows, columns = np.triu_indices(size)
+        return np.column_stack([constant, linear, precision[:, rows, columns] * np.where(rows == columns, -0.5, -1)])
+
+
+def standard_normal(dimensions: int) -> Mixture:
+    return Mixture(np.ones(1), np.zeros((1, dimensions)), np.eye(dimensions)[None])
+
+
+def blend(parts: Sequence[tuple[float, Mixture]]) -> Mixture:
+    shares = np.concatenate([share * part.shares for share, part in parts])
+    means = np.concatenate([part.means for _, part in parts])
+    return Mixture(shares / shares.sum(), means, np.concatenate([part.covariances for _, part in parts]))
+
+
+def fit(points: Floats, weights: Floats, components: int, rng: np.random.Generator) -> Mixture:
+    """Expectation-maximisation from random centres. Thin components lean on the covariance of the rest."""
+    weights = weights / weights.sum()
+    monomials = _monomials(points)
+    centres = points[rng.choice(len(points), min(components, np.count_nonzero(weights)), replace=False, p=weights)]
+    spread = np.sqrt(weights @ (points - weights @ points) ** 2) + 1e-9
+    nearest = (((points - centres[:, None]) / spread) ** 2).sum(axis=2).argmin(axis=0)
+    mixture = _maximise(monomials, (nearest == np.arange(len(centres))[:, None]) * weights, points.shape[1])
+    for _ in range(_ITERATIONS):
+        terms = mixture._coefficients @ monomials
+        membership = np.exp(np.maximum(terms - terms.max(axis=0), -60))
+        mixture = _maximise(monomials, membership * (weights / membership.sum(axis=0)), points.shape[1])
+    return mixture
+
+
+def _maximise(monomials: Floats, weights: Floats, size: int) -> Mixture:
+    weights = weights[weights.sum(axis=1) > 1e-6]
+    sums = weights @ monomials.T
+    shares, moments = sums[:, 0], sums[:, 1:] / sums[:, :1]
+    means, scatter = moments[:, :size], np.empty((len(sums), size, size))
+    rows, columns = np.triu_indices(size)
+    scatter[:, rows, columns] = scatter[:, columns, rows] = moments[:, size:]
+    scatter -= means[:, :, None] * means[:, None]
+    counts = (shares**2 / (weights**2).sum(axis=1))[:, None, None]
+    pooled = np.tensordot(shares, scatter, 1) + 1e-10 * np.eye(size)
+    return Mixture(shares / shares.sum(), means, (counts * scatter + size / 2 * pooled) / (counts + size / 2 - 1))
+
+
+def _monomials(points: Floats) -> Floats:
+    """1, x_i and x_i x_j for i <= j, by point along the last axis."""
+    rows, columns = np.triu_indices(points.shape[1])
+    axes = np.ascontiguousarray(points.T)
+    return np.vstack([np.ones(len(points)), axes, axes[rows] * axes[columns]])

@@ -1,0 +1,78 @@
+"""What a set of importance weights says: their mean, its error, and how far to trust that error."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax
+
+from gwaudit.analysis.arrays import Floats, Integers
+
+
+@dataclass(frozen=True)
+class Estimate:
+    ln_mean: float
+    error: float
+    effective_samples: float
+    tail_shape: float
+
+
+def relative(ln_weights: Floats) -> Floats:
+    """The weights over the largest of them; all zero if there is none."""
+    return np.exp(ln_weights - ln_weights.max(initial=-1e300))
+
+
+def effective_size(weights: Floats) -> float:
+    """Kish's effective number of samples."""
+    return float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0.0
+
+
+def estimate(ln_weights: Floats) -> Estimate:
+    weights = relative(ln_weights)
+    if not weights.any():
+        return Estimate(-np.inf, np.inf, 0.0, 0.0)
+    size, shape = effective_size(weights), tail_shape(weights)
+    error = np.sqrt(max(1 / size - 1 / len(weights), 0.0)) * tail_allowance(shape)
+    return Estimate(float(ln_weights.max() + np.log(weights.mean())), float(error), size, shape)
+
+
+def tail_allowance(shape: float) -> float:
+    """The factor on a standard error. Beyond a shape of 1/2 the sample variance runs low more often than not."""
+    return float(1 + 2 * np.clip(shape - 0.5, 0, 0.5))
+
+
+def tail_shape(weights: Floats) -> float:
+    """The shape k of a generalised Pareto fit to the largest weights; moments of order 1/k and above diverge.
+
+    The estimator is Zhang and Stephens' (2009), on the tail that Pareto-smoothed importance sampling uses.
+    """
+    count = int(min(len(weights) / 5, 3 * np.sqrt(len(weights))))
+    tail = np.sort(weights)[-count - 1 :]
+    excess = tail[1:] - tail[0]
+    if count < 5 or not excess[count // 4] > 1e-12 * tail[-1]:
+        return 0.0 if effective_size(weights) > count else 1.0
+    size = 30 + int(np.sqrt(count))
+    slopes = 1 / excess[-1] + (1 - np.sqrt(size / (np.arange(size) + 0.5))) / (3 * excess[count // 4])
+    shapes = np.log1p(-slopes[:, None] * excess).mean(axis=1)
+    slope = softmax(count * (np.log(-slopes / shapes) - shapes - 1)) @ slopes
+    return float(np.log1p(-slope * excess).mean())
+
+
+def resample(weights: Floats, count: int, rng: np.random.Generator) -> Integers:
+    """Systematic resampling, in random order."""
+    cumulative = np.cumsum(weights)
+    levels = (np.arange(count) + rng.random()) / count * cumulative[-1]
+    return rng.permutation(np.minimum(np.searchsorted(cumulative, levels, side="right"), len(weights) - 1))
+
+
+def thin(weights: Floats, count: int, rng: np.random.Generator) -> tuple[Integers, Floats]:
+    """At most `count` distinct rows, with new weights that keep every weighted sum unbiased.
+
+    Heavy rows are kept as they are; light ones are kept by lot and given a common weight.
+    """
+    if np.count_nonzero(weights) <= count:
+        return np.flatnonzero(weights), weights[weights > 0]
+    ascending = np.sort(weights)
+    levels = np.cumsum(ascending)[-count:] / np.arange(1, count + 1)
+    level = levels[np.flatnonzero(ascending[-count:] <= levels)[-1]]
+    rows = np.unique(resample(np.minimum(weights, level), count, rng))
+    return rows, np.maximum(weights[rows], level)

@@ -1,0 +1,162 @@
+"""LALSimulation's frequency-domain black-hole models, whole or one harmonic at a time.
+
+A binary is a row of `INTRINSIC` values. With Bilby's angles the orbital phase enters the co-precessing harmonic m as
+exp(i m phase) alone, so one evaluation of each harmonic serves every phase. Polarisations are for a source at 1 Mpc.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import lal
+import lalsimulation
+import numpy as np
+
+from gwaudit.analysis.arrays import Complexes, Floats
+from gwaudit.analysis.errors import UsageError
+from gwaudit.analysis.parameters.formulas import primary_mass
+
+INTRINSIC = ("chirp_mass", "mass_ratio", "a_1", "a_2", "tilt_1", "tilt_2", "phi_12", "phi_jl", "theta_jn")
+_MEGAPARSEC = 1e6 * lal.PC_SI
+_FREQUENCY_STEP = 1e-4  # Hz: small enough that no signal's phase wraps across it
+Modes = tuple[tuple[int, int], ...]
+
+
+@dataclass(frozen=True)
+class Model:
+    """`harmonics` holds the (l, m) modes of each m, with m = 2 first; it is empty if m = 2 is all there is."""
+
+    precessing: bool
+    harmonics: tuple[Modes, ...] = ()
+    needs_dominant_mode: bool = False  # it cannot be evaluated without (2, 2)
+
+    @property
+    def orders(self) -> tuple[int, ...]:
+        return tuple(modes[0][1] for modes in self.harmonics) or (2,)
+
+
+_PHENOM_X: tuple[Modes, ...] = (((2, 2), (3, 2)), ((2, 1),), ((3, 3),), ((4, 4),))
+MODELS = {
+    "IMRPhenomXPHM": Model(True, _PHENOM_X),
+    "IMRPhenomXO4a": Model(True, _PHENOM_X),
+    "IMRPhenomXPNR": Model(True, _PHENOM_X, needs_dominant_mode=True),
+    "IMRPhenomXP": Model(True),
+    "IMRPhenomPv2": Model(True),
+    "IMRPhenomP": Model(True),
+    "IMRPhenomXHM": Model(False, tuple(modes + tuple((ell, -m) for ell, m in modes) for modes in _PHENOM_X)),
+    "IMRPhenomHM": Model(False, (((2, 2), (3, 2)), ((2, 1),), ((3, 3), (4, 3)), ((4, 4),))),
+    "IMRPhenomXAS": Model(False),
+    "IMRPhenomD": Model(False),
+    "SEOBNRv4_ROM": Model(False),
+    "SEOBNRv5_ROM": Model(False),
+}
+
+
+@cache
+def model(name: str) -> Model:
+    """The named model, or a refusal if it is not offered or cannot run on this machine."""
+    if name not in MODELS:
+        raise UsageError(
+            f"waveform {name!r} is not a black-hole model that LALSimulation offers on a frequency sequence; "
+            f"choose one of {', '.join(MODELS)}"
+        )
+    lal.ClobberDebugLevel(0)  # a failed waveform raises, and must not also write over the terminal
+    probe = np.array([[20.0, 0.8, 0.1, 0.1, 0.0, 0.0, 0.0, 0.0, 1.0]])
+    if not Waveform(name, MODELS[name], 20.0).harmonics(probe, np.array([20.0, 30.0]), whole=True).any():
+        raise UsageError(f"LALSimulation cannot evaluate {name} here: its data file must be on LAL_DATA_PATH")
+    return MODELS[name]
+
+
+class Waveform:
+    def __init__(self, name: str, description: Model, reference_frequency: float) -> None:
+        self.model = description
+        self._approximant = lalsimulation.GetApproximantFromString(name)
+        self._reference_frequency = reference_frequency
+        extra = description.harmonics[0] if description.needs_dominant_mode else ()
+        self._options = [_mode_options(extra + modes) for modes in description.harmonics]
+
+    def on_grid(self, binary: Floats, phase: float, frequencies: Floats) -> Complexes:
+        """Plus and cross at evenly spaced frequencies, by the call that Bilby makes. Raises RuntimeError on failure."""
+        step = (frequencies[-1] - frequencies[0]) / (len(frequencies) - 1)
+        inclination, *source = self._sources(binary[None], phase)[0]
+        band = (step, frequencies[0], frequencies[-1], self._reference_frequency)
+        series = lalsimulation.SimInspiralChooseFDWaveform(
+            *source, _MEGAPARSEC, inclination, phase, 0.0, 0.0, 0.0, *band, lal.CreateDict(), self._approximant
+        )
+        polarisations = np.zeros((2, len(frequencies)), dtype=np.complex128)
+        for row, polarisation in zip(polarisations, series, strict=True):
+            inside = polarisation.data.data[round(frequencies[0] / step) :][: len(frequencies)]
+            row[: len(inside)] = inside
+        return polarisations
+
+    def harmonics(self, binaries: Floats, frequencies: Floats, whole: bool = False) -> Complexes:
+        """Indexed [binary, harmonic, polarisation, frequency], at phase zero. Zero where the model fails."""
+        options = self._options if self._options and not whole else [lal.CreateDict()]
+        sequence = _sequence(frequencies)
+        result = np.zeros((len(binaries), len(options), 2, len(frequencies)), dtype=np.complex128)
+        for row, (inclination, *source) in zip(result, self._sources(binaries, 0.0), strict=True):
+            arguments = (0.0, *source, self._reference_frequency, _MEGAPARSEC, inclination)
+            try:
+                for harmonic, option in zip(row, options, strict=True):
+                    plus, cross = lalsimulation.SimInspiralChooseFDWaveformSequence(
+                        *arguments, option, self._approximant, sequence
+                    )
+                    harmonic[0], harmonic[1] = plus.data.data, cross.data.data
+            except RuntimeError:
+                row[:] = 0
+        if self.model.needs_dominant_mode:
+            result[:, 1:] -= result[:, :1]
+        result[~np.isfinite(result).all(axis=(1, 2, 3))] = 0
+        return result
+
+    def _sources(self, binaries: Floats, phase: float) -> list[tuple[float, ...]]:
+        """Inclination, the masses in kg and the six spin components."""
+        rows = zip(binaries.tolist(), *(column.tolist() for column in _aligned_sources(binaries).T), strict=True)
+        sources = []
+        for (_, _, a_1, a_2, tilt_1, tilt_2, phi_12, phi_jl, theta_jn), mass_1, mass_2, spin_1z, spin_2z in rows:
+            inclination, *spins = theta_jn, 0.0, 0.0, spin_1z, 0.0, 0.0, spin_2z
+            if self.model.precessing:
+                inclination, *spins = lalsimulation.SimInspiralTransformPrecessingNewInitialConditions(
+                    theta_jn, phi_jl, tilt_1, tilt_2, phi_12, a_1, a_2, mass_1, mass_2, self._reference_frequency, phase
+                )
+            sources.append((inclination, mass_1, mass_2, *spins))
+        return sources
+
+
+def chirp_track(binaries: Floats, frequencies: Floats) -> tuple[Floats, Floats]:
+    """Amplitude and seconds to merger of IMRPhenomXAS, by binary and frequency; zero beyond the ringdown.
+
+    Every model follows this track closely, so it serves to plan the numerics. It enters no likelihood.
+    """
+    sequence = _sequence(np.add.outer(frequencies, [0.0, _FREQUENCY_STEP]).ravel())
+    strain = np.zeros((len(binaries), 2 * len(frequencies)), dtype=np.complex128)
+    options = lal.CreateDict()
+    for row, (mass_1, mass_2, spin_1z, spin_2z) in zip(strain, _aligned_sources(binaries).tolist(), strict=True):
+        try:
+            series = lalsimulation.SimIMRPhenomXASFrequencySequence(
+                sequence, mass_1, mass_2, spin_1z, spin_2z, _MEGAPARSEC, 0.0, frequencies[0], options
+            )
+        except RuntimeError:
+            continue
+        row[:] = series.data.data
+    turn = strain[:, 1::2] * strain[:, ::2].conj()
+    return np.sqrt(np.abs(turn)), np.where(turn != 0, np.angle(turn), 0) / (2 * np.pi * _FREQUENCY_STEP)
+
+
+def _aligned_sources(binaries: Floats) -> Floats:
+    mass_1 = primary_mass(binaries[:, 0], binaries[:, 1]) * lal.MSUN_SI
+    return np.column_stack([mass_1, mass_1 * binaries[:, 1], binaries[:, 2:4] * np.cos(binaries[:, 4:6])])
+
+
+def _sequence(frequencies: Floats) -> Any:
+    sequence = lal.CreateREAL8Sequence(len(frequencies))
+    sequence.data = frequencies
+    return sequence
+
+
+def _mode_options(modes: Modes) -> Any:
+    options, active = lal.CreateDict(), lalsimulation.SimInspiralCreateModeArray()
+    for ell, m in modes:
+        lalsimulation.SimInspiralModeArrayActivateMode(active, ell, m)
+    lalsimulation.SimInspiralWaveformParamsInsertModeArray(options, active)
+    return options

@@ -40,6 +40,8 @@ class StoredAnalysis:
     prior: Samples | None = None
     # The inputs that the metadata lists, if it says that this is a mixture.
     mixture_of: tuple[str, ...] = ()
+    # What the metadata says the posterior was reweighted to, if it was.
+    reweighting: str = ""
     approximant: str = ""
     reference_frequency: float | None = None
     declared_cosmology: str = ""

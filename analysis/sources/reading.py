@@ -45,7 +45,8 @@ def _read(path: Path, spec: SourceSpec) -> Release:
     with open_tree(path) as (container, root), np.errstate(all="ignore"):
         release: Release = layout_of(root).read(root, spec, label_of(path.name))
         release.linked = getattr(root, "linked", ())
-    release.format = f"{release.format} {container}" if release.format else f"{container} table"
+    if (release.format, container) != ("GWTC-1", "HDF5"):
+        release.format = f"{release.format} {container}" if release.format else f"{container} table"
     release.writer = re.sub(r"\s+", " ", release.writer)
     return release
 

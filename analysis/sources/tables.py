@@ -57,7 +57,7 @@ def name_matrix(names: Sequence[str], rows: Node) -> Columns:
         raise SourceError(f"{len(names)} column names do not fit a table of shape {rows.shape}")
     check_table(*rows.shape)
     matrix = rows.array()
-    if matrix.shape != rows.shape:
+    if matrix.shape[1:] != rows.shape[1:]:
         raise SourceError(f"the rows of {rows.name or 'the table'} differ in length")
     return distinct(names, np.ascontiguousarray(matrix.T))
 

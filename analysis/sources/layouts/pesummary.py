@@ -75,8 +75,16 @@ def _analysis(label: str, group: Node, spec: SourceSpec) -> StoredAnalysis:
     analysis.reference_frequency = group.number(*_REFERENCE_FREQUENCY) or analysis.reference_frequency
     analysis.declared_cosmology = group.text("meta_data/meta_data/cosmology")
     analysis.mixture_of = _mixture_inputs(group.get("meta_data/meta_data/combined"))
+    analysis.reweighting = _reweighting(group)
     analysis.products = {name: _presence(group.child(name)) for name in ("psds", "calibration_envelope")}
     return analysis
+
+
+def _reweighting(group: Node) -> str:
+    stated = group.text("meta_data/meta_data/reweighting")
+    if stated not in ("", "False"):
+        return stated
+    return "unstated" if group.text("meta_data/sampler/nsamples_before_reweighting") else ""
 
 
 def _joined(chains: Node) -> Columns:

@@ -1,0 +1,185 @@
+"""Text tables. Lines are tidied here, a batch at a time, and Arrow's CSV parser turns them into numbers."""
+
+import io
+import math
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from gwaudit.analysis.errors import SourceError
+from gwaudit.analysis.sources.containers.text_layout import (
+    SPACES,
+    Line,
+    TextLayout,
+    cells_of,
+    find_layout,
+    is_comment,
+)
+from gwaudit.analysis.sources.faults import shorten
+from gwaudit.analysis.sources.limits import LIMITS, check_limit, check_table
+from gwaudit.analysis.sources.names import is_physical
+from gwaudit.analysis.sources.standard import MISSING
+from gwaudit.analysis.sources.tables import distinct
+from gwaudit.analysis.sources.tree import Array, Columns, Node
+from gwaudit.analysis.sources.weights import is_weight_like
+
+_HEAD_LINES = 1000
+_HEAD_CHARACTERS = 2**18
+_BATCH_CHARACTERS = 2**23
+
+
+def read_lines(opener: Callable[[], Any]) -> Iterator[Line]:
+    """The lines that hold more than separators, with their numbers."""
+    longest, size = LIMITS["characters in a line"], 0
+    with io.TextIOWrapper(opener(), encoding="utf-8-sig", errors="replace") as stream:
+        for number, line in enumerate(iter(lambda: stream.readline(longest + 1), ""), 1):
+            size += len(line)
+            check_limit("characters in a line", len(line))
+            check_limit("bytes of text", size)
+            if line.lstrip(' \t\n,;|"\x1a\N{NO-BREAK SPACE}'):
+                yield number, line.rstrip("\n")
+            else:
+                check_limit("rows", number // 2)
+
+
+def _batches(lines: Iterator[Line], characters: int) -> Iterator[list[Line]]:
+    batch, size = [], 0
+    for line in lines:
+        batch.append(line)
+        size += len(line[1]) + 64
+        if size >= characters and len(batch) > 50:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+class TextTable(Node):
+    """Only the first lines are read until the rows are asked for."""
+
+    def __init__(self, opener: Callable[[], Any]) -> None:
+        super().__init__()
+        self._opener = opener
+        with closing(read_lines(opener)) as lines:
+            head = next(_batches(islice(lines, _HEAD_LINES), _HEAD_CHARACTERS), None)
+        if head is None:
+            raise SourceError("is empty")
+        self._layout = find_layout(head)
+        check_limit("columns", self._layout.width)
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return self._layout.names
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The number of rows is unknown until they are read, and is given as 0."""
+        return () if self.fields else (0, self._layout.width)
+
+    def columns(self) -> Columns:
+        return distinct(self.fields, self._read())
+
+    def array(self, rows: slice = slice(None)) -> Array:
+        return np.stack(self._read()).T[rows]
+
+    def _read(self) -> list[Array]:
+        layout, rows = self._layout, 0
+        parts: list[list[Array]] = [[] for _ in range(layout.width)]
+        lines = (line for line in read_lines(self._opener) if line[0] >= layout.first_line and not is_comment(line[1]))
+        parser = _Parser(layout)
+        for batch in _batches(lines, _BATCH_CHARACTERS):
+            rows += len(batch)
+            check_table(rows, layout.width)
+            for part, column in zip(parts, parser.parse(batch), strict=True):
+                part.append(column)
+        # Each column's batches are freed as it is joined.
+        return [np.concatenate([np.empty(0), *parts.pop(0)]) for _ in range(layout.width)]
+
+
+class _Parser:
+    """Arrow reads the columns that are plain numbers. Python reads the rest, and says what is wrong with a line."""
+
+    def __init__(self, layout: TextLayout) -> None:
+        self._layout = layout
+        self._irregular: set[int] = set()
+
+    def parse(self, batch: list[Line]) -> list[Array]:
+        import pyarrow as pa
+
+        from gwaudit.analysis.sources.containers.arrow_files import to_numpy
+
+        self._irregular |= self._irregular_in(batch[0][1])
+        try:
+            table = self._arrow_table([self._tidy(text) for _, text in batch])
+        except pa.ArrowInvalid:
+            table = None
+        # An unclosed quotation mark joins lines.
+        if table is None or table.num_rows != len(batch):
+            rows = [self._cells(line) for line in batch]
+            return [self._column(index, cells, batch) for index, cells in enumerate(zip(*rows, strict=True))]
+        return [
+            self._column(index, column.to_pylist(), batch) if index in self._irregular else to_numpy(column)
+            for index, column in enumerate(table.columns)
+        ]
+
+    def _irregular_in(self, text: str) -> set[int]:
+        cells = cells_of(text, self._layout.separator)[: self._layout.width]
+        return {index for index, cell in enumerate(cells) if not isinstance(self._value(cell), float)}
+
+    def _tidy(self, text: str) -> str:
+        separator = self._layout.separator
+        if separator == SPACES:
+            return " ".join(text.split()) if "  " in text or "\t" in text else text.strip()
+        if text.endswith(separator):
+            spare = text.count(separator) + 1 - self._layout.width
+            return text.removesuffix(separator * spare)
+        return text
+
+    def _arrow_table(self, rows: list[str]) -> Any:
+        import pyarrow as pa
+        from pyarrow import csv
+
+        types = {str(i): pa.string() if i in self._irregular else pa.float64() for i in range(self._layout.width)}
+        content = "\n".join([*rows, ""]).encode()
+        return csv.read_csv(
+            pa.BufferReader(content),
+            csv.ReadOptions(column_names=list(types), use_threads=False, block_size=len(content) + 1),
+            csv.ParseOptions(delimiter=self._layout.separator),
+            csv.ConvertOptions(column_types=types, null_values=MISSING, decimal_point=self._layout.decimal_point),
+            pa.system_memory_pool(),
+        )
+
+    def _cells(self, line: Line) -> list[str]:
+        number, text = line
+        cells, width = cells_of(text, self._layout.separator), self._layout.width
+        if len(cells) < width or any(cells[width:]):
+            hint = "; is the file cut short?" if len(cells) < width else ""
+            raise SourceError(f"line {number} has {len(cells)} values, but the table has {width} columns{hint}")
+        return cells[:width]
+
+    def _column(self, index: int, cells: Any, batch: list[Line]) -> Array:
+        values = [self._value(cell) for cell in cells]
+        row = next((row for row, value in enumerate(values) if isinstance(value, str)), None)
+        if row is None:
+            return np.array(values)
+        name = self._layout.names[index] if self._layout.names else ""
+        if not name or is_physical(name) or is_weight_like(name):
+            cell, column = shorten(cells[row]), shorten(name) or index + 1
+            raise SourceError(f"line {batch[row][0]} holds {cell!r} in column {column}, which is not a number")
+        self._irregular.add(index)
+        return np.array(values, dtype=object)
+
+    def _value(self, cell: str) -> float | complex | str:
+        text = cell.strip().replace("\N{MINUS SIGN}", "-")
+        if text in MISSING:
+            return math.nan
+        if self._layout.decimal_point == ",":
+            text = text.replace(".", "?").replace(",", ".")
+        try:
+            # Python would read 1_000 as a number.
+            return cell if "_" in text else complex(text) if text.endswith(("j", "j)")) else float(text)
+        except ValueError:
+            return cell

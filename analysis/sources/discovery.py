@@ -9,7 +9,8 @@ import numpy as np
 from msgspec import structs
 
 from gwaudit.analysis.errors import SourceError, UsageError
-from gwaudit.analysis.sources.faults import blaming, cause_of, listing
+from gwaudit.analysis.sources.archives import is_archive, unpack
+from gwaudit.analysis.sources.faults import cause_of, listing
 from gwaudit.analysis.sources.model import EventPlan, Note, SourceFile
 from gwaudit.analysis.sources.naming import event_in, printable, unique_tails
 from gwaudit.analysis.sources.reading import read_release
@@ -64,8 +65,6 @@ def plan_events(study: Study) -> list[EventPlan]:
 
 
 def _expand(spec: SourceSpec) -> _Source:
-    from gwaudit.analysis.sources.archives import is_archive, unpack
-
     path = Path(os.path.abspath(spec.path))  # noqa: PTH100 - resolving links would lose the name that the user chose
     try:
         if path.is_dir():
@@ -90,7 +89,7 @@ def _members(location: Path, folder: Path, survey: Survey, spec: SourceSpec) -> 
     }
     if not survey.posteriors:
         rest = "; ".join(f"{reason}: {_listed(paths)}" for reason, paths in sorted(passed_over.items()))
-        raise SourceError("holds no posterior samples" + (f" (only {rest})" if rest else ""))
+        raise SourceError("holds no posterior samples" + (f" (passed over: {rest})" if rest else ""))
     archive = None if location == folder else location
     files = []
     for path in survey.posteriors:
@@ -122,8 +121,7 @@ def _group_nameless(files: list[_Found]) -> dict[str, list[_Found]]:
 
 def _gps_time(file: _Found) -> float | None:
     try:
-        with blaming(file.path.name):
-            release = read_release(SourceFile(file.path.name, file.path, structs.replace(file.spec, prior=None)))
+        release = read_release(SourceFile(file.path.name, file.path, structs.replace(file.spec, prior=None)))
     except SourceError:
         return None
     for analysis in release.analyses:
@@ -160,6 +158,5 @@ def _notes_by_event(sources: list[_Source], events: dict[str, list[_Found]]) -> 
                 passed_over[named if named and named in own else min(own), reason].append(path)
     notes: dict[str, tuple[Note, ...]] = defaultdict(tuple)
     for (event, reason), paths in sorted(passed_over.items()):
-        status = "warn" if reason == UNNAMED else "pass"
-        notes[event] += (Note("passed over", f"{reason}: {_listed(paths)}", "warn" if status == "warn" else "pass"),)
+        notes[event] += (Note("passed over", f"{reason}: {_listed(paths)}", "warn" if reason == UNNAMED else "pass"),)
     return notes

@@ -18,6 +18,11 @@ class UnnamedColumnsError(ForeignFileError):
     """A bare table of numbers, which may or may not be a posterior."""
 
 
+class NestedArchiveError(ForeignFileError):
+    def __init__(self, message: str = "is an archive; give it as a path of its own") -> None:
+        super().__init__(message)
+
+
 def cause_of(error: Exception) -> str:
     if isinstance(error, SourceError):
         return str(error)

@@ -88,7 +88,6 @@ class Hdf5Node(Node):
 
     @property
     def linked(self) -> tuple[Path, ...]:
-        """The sibling files that links have led to so far."""
         return tuple(sorted(self._files.siblings))
 
     @property
@@ -112,7 +111,8 @@ class Hdf5Node(Node):
 
     @cached_property
     def _dtype(self) -> np.dtype[Any]:
-        return np.dtype(self._dataset.dtype)
+        dtype: np.dtype[Any] = self._dataset.dtype
+        return dtype
 
     @property
     def fields(self) -> tuple[str, ...]:

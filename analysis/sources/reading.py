@@ -44,7 +44,7 @@ def _read(path: Path, spec: SourceSpec) -> Release:
     # Values are passed on as stored, infinite or not; the stages judge them.
     with open_tree(path) as (container, root), np.errstate(all="ignore"):
         release: Release = layout_of(root).read(root, spec, label_of(path.name))
-        release.linked = getattr(root, "linked", ())
+        release.linked = root.linked
     if (release.format, container) != ("GWTC-1", "HDF5"):
         release.format = f"{release.format} {container}" if release.format else f"{container} table"
     release.writer = re.sub(r"\s+", " ", release.writer)

@@ -6,19 +6,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gwaudit.analysis.errors import SourceError
-from gwaudit.analysis.sources.containers.opening import open_tree
-from gwaudit.analysis.sources.faults import ForeignFileError, UnnamedColumnsError, blaming
+from gwaudit.analysis.sources.containers.opening import container_of, open_tree
+from gwaudit.analysis.sources.faults import ForeignFileError, NestedArchiveError, UnnamedColumnsError, blaming
 from gwaudit.analysis.sources.layouts import plain
 from gwaudit.analysis.sources.limits import check_limit
 from gwaudit.analysis.sources.names import is_physical
 from gwaudit.analysis.sources.naming import extension_of, is_named_as_prior
 from gwaudit.analysis.sources.reading import layout_of
 from gwaudit.analysis.sources.tables import column_names
+from gwaudit.analysis.sources.tree import Node
 from gwaudit.analysis.study.model import SourceSpec
 
 NOT_DATA = "scripts, notebooks, documents or figures"
 UNNAMED = "tables with unnamed columns, which a study file can name"
-_FOREIGN = "not posterior samples"
+_FOREIGN = "files of other kinds"
 # A file that claims one of these formats and is not readable as any is a damaged posterior, not a bystander.
 _BINARY_DATA = {".h5", ".hdf", ".hdf5", ".npy", ".npz", ".feather", ".parquet"}
 _DATA = _BINARY_DATA | {".json", ".csv", ".tsv", ".dat"}
@@ -27,7 +28,7 @@ _NEVER_DATA = {
     *(".png", ".jpg", ".jpeg", ".pdf", ".svg", ".toml", ".yml", ".yaml", ".ini", ".cfg", ".log", ".prior", ".mplstyle"),
 }
 UNFINISHED = ".part"
-_FEWEST_PSD_COLUMNS = 2
+_COLUMNS_OF_A_CURVE = 2  # a PSD, say
 
 
 @dataclass
@@ -82,27 +83,46 @@ def _files(folder: Path, survey: Survey, seen: set[Path], depth: int) -> Iterato
 def _reason_to_pass_over(path: Path, spec: SourceSpec, linked: set[Path]) -> str:
     if is_never_data(path.name):
         return NOT_DATA
+    if path.is_dir():
+        return ""
     if path.suffix == UNFINISHED:
         return "unfinished downloads"
     if path == spec.prior or is_named_as_prior(path.name):
         return "prior samples, which a study file can assign"
-    extension, container = extension_of(path.name), ""
+    extension, container, root = extension_of(path.name), "", Node()
     try:
         with blaming(path.name), open_tree(path) as (container, root):
             if root.get("strain/Strain"):
                 return "detector strain"
-            root_links = [name for name, _ in root.children()] and getattr(root, "linked", ())
-            linked.update(root_links)
-            if layout_of(root) is not plain or spec.columns:
-                return "" if layout_of(root) is not plain or plain.find_tables(root, spec) else _FOREIGN
-            tables = plain.find_tables(root, spec)
-            # One familiar name, such as `time` or `z`, does not make a posterior.
-            return "" if any(sum(map(is_physical, column_names(table))) > 1 for table in tables) else _FOREIGN
+            holds_posterior = _holds_posterior(root, spec)
+            linked.update(_linked_from(root))
+            return "" if holds_posterior else _FOREIGN
     except UnnamedColumnsError:
-        return UNNAMED if root.shape[1:] > (_FEWEST_PSD_COLUMNS,) else _FOREIGN
-    except ForeignFileError as error:
-        if "is an archive" in str(error):
-            return "archives, which are opened only when given by name"
+        return _FOREIGN if container == "text" and root.shape[1] <= _COLUMNS_OF_A_CURVE else UNNAMED
+    except NestedArchiveError:
+        return "archives, which are opened only when given by name"
+    except ForeignFileError:
         return "" if extension in _BINARY_DATA and container in ("", "text") else _FOREIGN
     except SourceError:
-        return "" if extension in _DATA or container or path.is_dir() else _FOREIGN
+        return "" if extension in _DATA or container or _is_binary_data(path) else _FOREIGN
+
+
+def _holds_posterior(root: Node, spec: SourceSpec) -> bool:
+    if layout_of(root) is not plain:
+        return True
+    tables = plain.find_tables(root, spec)
+    # One familiar name, such as `time` or `z`, does not make a posterior.
+    return bool(spec.columns) or any(sum(map(is_physical, column_names(table))) > 1 for table in tables)
+
+
+def _linked_from(root: Node) -> tuple[Path, ...]:
+    for name in root.names():
+        root.child(name)
+    return root.linked
+
+
+def _is_binary_data(path: Path) -> bool:
+    try:
+        return container_of(path) != "text"
+    except Exception:
+        return False

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
@@ -36,6 +37,15 @@ class Node:
     @property
     def fields(self) -> tuple[str, ...]:
         return ()
+
+    @property
+    def linked(self) -> tuple[Path, ...]:
+        """The sibling files that links have led to so far."""
+        return ()
+
+    @property
+    def pickled(self) -> bool:
+        return False
 
     def names(self) -> list[str]:
         return []

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.lib import format as npy
 
 from gwaudit.analysis.errors import SourceError
-from gwaudit.analysis.sources.faults import ForeignFileError
+from gwaudit.analysis.sources.faults import ForeignFileError, NestedArchiveError
 from gwaudit.analysis.sources.limits import check_limit
 from gwaudit.analysis.sources.tree import Array, Branch, Node
 
+_NPY: Any = np.lib.format  # its type stubs lag behind it
 _LONGEST_HEADER = 500_000  # NumPy's own limit is too small for a few hundred named columns
 
 
@@ -27,8 +27,9 @@ class NpyNode(Node):
     @cached_property
     def _header(self) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
         with self._opener() as stream:
-            read = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
-            return read(stream, max_header_size=_LONGEST_HEADER)
+            read = _NPY.read_array_header_1_0 if _NPY.read_magic(stream) == (1, 0) else _NPY.read_array_header_2_0
+            shape, fortran_order, dtype = read(stream, max_header_size=_LONGEST_HEADER)
+        return shape, fortran_order, dtype
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -48,7 +49,7 @@ class NpyNode(Node):
         check_limit("bytes in an array", math.prod(self.shape) * self._header[2].itemsize)
         with self._opener() as stream:
             try:
-                values = npy.read_array(stream, allow_pickle=False, max_header_size=_LONGEST_HEADER)
+                values: Array = _NPY.read_array(stream, allow_pickle=False, max_header_size=_LONGEST_HEADER)
             except ValueError as error:
                 raise SourceError("is truncated: an array is shorter than its header says") from error
         return values[rows] if self.shape else values
@@ -80,6 +81,6 @@ def open_npz(path: Path) -> Iterator[Node]:
         if is_office_document(archive):
             raise ForeignFileError("is a spreadsheet or office document; save the table as CSV")
         if not all(member.endswith(".npy") for member in members):
-            raise ForeignFileError("is an archive; give it as a path of its own")
+            raise NestedArchiveError
         names = {member.removesuffix(".npy"): member for member in members}
         yield Branch({name: NpyNode(partial(archive.open, member), (name,)) for name, member in names.items()})

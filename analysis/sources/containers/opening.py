@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import cast
 
 from gwaudit.analysis.errors import SourceError
-from gwaudit.analysis.sources.faults import ForeignFileError
+from gwaudit.analysis.sources.faults import ForeignFileError, NestedArchiveError
 from gwaudit.analysis.sources.tree import Node
 
 HEAD_BYTES = 4096
@@ -107,7 +107,7 @@ def open_tree(path: Path) -> Iterator[tuple[str, Node]]:
 
         yield kind, TextTable(lambda: open_bytes(path))
     elif kind == "tar":
-        raise ForeignFileError("is an archive; give it as a path of its own")
+        raise NestedArchiveError
     else:
         from gwaudit.analysis.sources.containers.arrow_files import ArrowTable
 

@@ -62,7 +62,7 @@ def find_layout(lines: Sequence[Line]) -> TextLayout:
         if len(rows) == _ROWS_TO_BE_SURE:
             break
     options = [(line, separator) for line in headers for separator in _SEPARATORS]
-    best = max(options, key=lambda option: _merit(*option, rows), default=None)
+    best = max(options, key=lambda option: _merit(option[0], option[1], rows), default=None)
     if best and any(_merit(*best, rows)[:2]):
         (number, text), separator = best
         names = _names(text, separator)

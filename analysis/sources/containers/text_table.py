@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from itertools import islice
 from typing import Any
@@ -31,7 +31,7 @@ _HEAD_CHARACTERS = 2**18
 _BATCH_CHARACTERS = 2**23
 
 
-def read_lines(opener: Callable[[], Any]) -> Iterator[Line]:
+def read_lines(opener: Callable[[], Any]) -> Generator[Line, None, None]:
     """The lines that hold more than separators, with their numbers."""
     longest, size = LIMITS["characters in a line"], 0
     with io.TextIOWrapper(opener(), encoding="utf-8-sig", errors="replace") as stream:

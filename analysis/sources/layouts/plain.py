@@ -41,7 +41,7 @@ def find_tables(root: Node, spec: SourceSpec) -> list[Node]:
         )
     if names := next((names for _, names in visited if names), None):
         raise ForeignFileError(no_parameters(list(names)))
-    if any(getattr(node, "pickled", False) for node, _ in visited):
+    if any(node.pickled for node, _ in visited):
         raise ForeignFileError("holds pickled Python objects, which are never loaded; save named arrays instead")
     found = f" (it holds {listing(root.names())})" if root.names() else ""
     raise ForeignFileError(f"holds no table of posterior samples{found}")

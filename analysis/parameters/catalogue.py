@@ -78,16 +78,16 @@ def _spins() -> Iterator[Parameter]:
                 (f"tilt_{body}", rf"\theta_{body}", "rad", 0.0, pi, f"tilt_{body}"),
                 (f"cos_tilt_{body}", rf"\cos\theta_{body}", "", -1.0, 1.0, f"tilt_{body}"),
                 (f"spin_{body}z", rf"\chi_{{{body}z}}", "", -1.0, 1.0, f"spin_{body}z"),
+                (f"chi_{body}_in_plane", rf"\chi_{{{body}\perp}}", "", 0.0, 1.0, "chi_p" if body == "1" else "chi_2_in_plane"),
             ]
         for name, tex, unit, low, high, group in directions:
             yield Parameter(name + epoch, tex + mark, "spin", unit, low, high, epoch=epoch, group=group)
     for body in "12":
         yield Parameter(f"a_{body}", f"a_{body}", "spin", "", 0, 1)
-        in_plane = Parameter(f"chi_{body}_in_plane", rf"\chi_{{{body}\perp}}", "spin", "", 0, 1, epoch="")
-        yield replace(in_plane, group="chi_p" if body == "1" else "")
         yield _angle(f"phi_{body}", rf"\phi_{body}", "phase", epoch="")
         for axis in "xy":
-            yield Parameter(f"spin_{body}{axis}", rf"\chi_{{{body}{axis}}}", "phase", "", -1, 1, None, "", "", "", True)
+            tex = rf"\chi_{{{body}{axis}}}"
+            yield Parameter(f"spin_{body}{axis}", tex, "phase", "", -1, 1, epoch="", conventional=True)
     yield Parameter("chi_p_2spin", r"\chi_{\mathrm{p}}^{\mathrm{2spin}}", "spin", "", 0, epoch="", group="chi_p")
     yield Parameter("beta", r"\beta", "orientation", "rad", 0, pi, epoch="")
     yield _angle("phi_12", r"\phi_{12}", "orientation", epoch="")

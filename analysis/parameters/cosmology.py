@@ -54,7 +54,7 @@ class Cosmology:
     def comoving_distance(self, redshift: Floats) -> Floats:
         with np.errstate(invalid="ignore", divide="ignore"):
             x = np.log1p(redshift)
-        return x * np.interp(x, *self._table, left=np.nan, right=np.nan)
+        return np.asarray(x * np.interp(x, *self._table, left=np.nan, right=np.nan))
 
     def luminosity_distance(self, redshift: Floats) -> Floats:
         return (1 + redshift) * self.comoving_distance(redshift)
@@ -67,7 +67,7 @@ class Cosmology:
         with np.errstate(invalid="ignore", divide="ignore"):
             wanted = np.log1p(luminosity_distance / slope[0])
         ratio = np.concatenate([[1.0], x[1:] / scaled[1:]])
-        return np.expm1(wanted * np.interp(wanted, scaled, ratio, left=np.nan, right=np.nan))
+        return np.asarray(np.expm1(wanted * np.interp(wanted, scaled, ratio, left=np.nan, right=np.nan)))
 
 
 PLANCK15 = Cosmology("Planck15", 67.74, 0.3075, 2.7255, 3.046, (0.0, 0.0, 0.06))

@@ -18,7 +18,7 @@ def symmetric_mass_ratio(mass_ratio: Floats) -> Floats:
 
 def mass_ratio_from_symmetric(eta: Floats) -> Floats:
     root = np.sqrt(1 - clip_to_unit(4 * eta))
-    return (1 - root) / (1 + root)
+    return np.asarray((1 - root) / (1 + root))
 
 
 def primary_mass(chirp_mass: Floats, mass_ratio: Floats) -> Floats:
@@ -35,7 +35,7 @@ def angle_from_cosine(cosine: Floats) -> Floats:
 
 
 def in_plane_spin(magnitude: Floats, cos_tilt: Floats) -> Floats:
-    return magnitude * np.sqrt(1 - clip_to_unit(cos_tilt) ** 2)
+    return np.asarray(magnitude * np.sqrt(1 - clip_to_unit(cos_tilt) ** 2))
 
 
 def spin_magnitude(x: Floats, y: Floats, z: Floats) -> Floats:

@@ -1,0 +1,60 @@
+"""A table of samples that derives its missing columns on demand."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from gwaudit.analysis.arrays import Floats
+from gwaudit.analysis.parameters.cosmology import Cosmology
+from gwaudit.analysis.parameters.relations import Relation, routes
+from gwaudit.analysis.stats.marginal import Marginal
+
+
+class Table:
+    """`weights` is normalised, or None for equal weights. With no cosmology, nothing that needs one is derived."""
+
+    def __init__(
+        self, stored: Mapping[str, Floats], weights: Floats | None = None, cosmology: Cosmology | None = None
+    ) -> None:
+        self.stored = stored
+        self.weights = weights
+        self.cosmology = cosmology
+        self.rows = len(next(iter(stored.values()), ()))
+        self._routes = routes(frozenset(stored), with_cosmology=cosmology is not None)
+        self._derived: dict[str, Floats] = {}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.stored or name in self._routes
+
+    def __getitem__(self, name: str) -> Floats:
+        if name in self.stored:
+            return self.stored[name]
+        if name not in self._derived:
+            self._derived[name] = self.evaluate(self._routes[name], self.cosmology)
+        return self._derived[name]
+
+    def evaluate(self, relation: Relation, cosmology: Cosmology | None) -> Floats:
+        inputs = [self[name] for name in relation.inputs]
+        # A row that no binary can have becomes NaN here; the range checks report it.
+        with np.errstate(all="ignore"):
+            return relation.function(cosmology, *inputs) if relation.needs_cosmology else relation.function(*inputs)
+
+    def marginal(self, name: str) -> Marginal:
+        return Marginal(self[name], self.weights)
+
+    def is_derived(self, name: str) -> bool:
+        return name in self._routes
+
+    def roots(self, *names: str) -> frozenset[str]:
+        """The stored columns that these parameters are, or are derived from."""
+        return frozenset().union(
+            *({name} if name in self.stored else self.roots(*self._routes[name].inputs) for name in names)
+        )
+
+    def assumes_cosmology(self, name: str) -> bool:
+        relation = self._routes.get(name)
+        return relation is not None and (relation.needs_cosmology or any(map(self.assumes_cosmology, relation.inputs)))
+
+    def without(self, name: str) -> "Table":
+        """The other stored columns, from which `name` can be recomputed with no circularity or assumed cosmology."""
+        return Table({other: column for other, column in self.stored.items() if other != name}, self.weights)

@@ -1,0 +1,156 @@
+"""Views that need an event's rows: what can be asked, and the records that answer. Also, which figure is meant."""
+
+from typing import Literal
+
+import msgspec
+
+from gwaudit.analysis.records.base import PRIMARY_BINS, Judged, Record
+
+
+class DensityRequest(Record, frozen=True, kw_only=True, tag=True):
+    x: str
+    y: str
+
+
+class ResidualsRequest(Record, frozen=True, kw_only=True, tag=True):
+    source: str
+    label: str
+    parameter: str
+    identity: str
+
+
+class TailRequest(Record, frozen=True, kw_only=True, tag=True):
+    """`condition` reads like `q < 0.3`, `0.2 < q < 0.5` or `q < 0.3 and chi_eff > 0`."""
+
+    condition: str
+
+
+class CommonSupportRequest(Record, frozen=True, kw_only=True, tag=True):
+    """An end that is left out is the last value that both analyses reach."""
+
+    parameter: str
+    source_a: str
+    label_a: str
+    source_b: str
+    label_b: str
+    low: float | None = None
+    high: float | None = None
+
+
+Request = DensityRequest | ResidualsRequest | TailRequest | CommonSupportRequest
+
+
+class Density(Record, frozen=True, kw_only=True):
+    """A smoothed two-parameter density on `size` x `size` equal cells, which all analyses of a request share.
+
+    `values` runs along x first, from low y to high, and peaks at 1. Cells at or above `level_50` and `level_90` hold
+    that share of the samples' weight.
+    """
+
+    source: str
+    label: str
+    x: str
+    y: str
+    x_low: float
+    x_high: float
+    y_low: float
+    y_high: float
+    size: int
+    level_50: float
+    level_90: float
+    values: tuple[float, ...]
+
+
+class ResidualRow(msgspec.Struct, frozen=True, gc=False):
+    """`row` counts from 1. `difference` is recomputed minus stored, and None where nothing can be recomputed."""
+
+    row: int
+    stored: float
+    recomputed: float | None
+    difference: float | None
+    allowed: float
+    outside: bool
+
+
+class Residuals(Record, frozen=True, kw_only=True):
+    """`points` is a few hundred rows by stored value, the worst of each stretch; `worst` is worst first."""
+
+    source: str
+    label: str
+    parameter: str
+    identity: str
+    rows: int
+    rows_outside: int
+    points: tuple[ResidualRow, ...]
+    worst: tuple[ResidualRow, ...]
+
+
+class Tail(Judged, frozen=True, kw_only=True):
+    """The posterior probability of a condition, with one standard deviation of Monte Carlo error.
+
+    Where no row or every row meets it there is no such error, and `message` gives a limit.
+    """
+
+    source: str
+    label: str
+    condition: str
+    probability: float | None = None
+    error: float | None = None
+    rows: int = 0
+
+
+class CommonSupport(Record, frozen=True, kw_only=True):
+    """JS in bits at 40 bins between the rows from `low` to `high`, which hold `share_a` and `share_b` of the weight.
+
+    It stands beside the preregistered value, never in its place.
+    """
+
+    parameter: str
+    source_a: str
+    label_a: str
+    source_b: str
+    label_b: str
+    low: float
+    high: float
+    share_a: float
+    share_b: float
+    js_bits: float
+
+
+class Answer(msgspec.Struct, frozen=True, kw_only=True):
+    densities: list[Density] = []
+    residuals: list[Residuals] = []
+    tails: list[Tail] = []
+    common_support: list[CommonSupport] = []
+
+
+PlotKind = Literal[
+    "summary",
+    "cosine",
+    "information",
+    "information_overview",
+    "divergence",
+    "overview",
+    "density",
+    "residuals",
+    "points",
+    "point_samples",
+    "map",
+]
+
+
+class Plot(Record, frozen=True, kw_only=True):
+    """One figure. `source` and `label` name the analysis, or the first of a pair; a divergence with neither shows all.
+
+    `prior` picks a divergence between priors. `density` and `residuals` draw the records in `answer`.
+    """
+
+    kind: PlotKind
+    source: str = ""
+    label: str = ""
+    source_b: str = ""
+    label_b: str = ""
+    parameter: str = ""
+    bins: int = PRIMARY_BINS
+    prior: bool = False
+    answer: Answer | None = None

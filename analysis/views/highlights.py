@@ -1,0 +1,250 @@
+"""An event in a few lines: what failed, what was learned most, where analyses differ most, what the strain says."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from gwaudit.analysis.parameters.catalogue import describe
+from gwaudit.analysis.records import audit, followup
+from gwaudit.analysis.records.base import PRIMARY_BINS, Judged, Record, Stage, Status
+from gwaudit.analysis.records.results import Results, stage_of
+from gwaudit.analysis.views.models import Models
+from gwaudit.analysis.views.order import Measured, group_of, size_of
+from gwaudit.analysis.views.overview import pair_of
+from gwaudit.analysis.views.text import bits, counted, plain, with_error
+
+Topic = Literal["failed", "warned", "learned", "differs", "followup"]
+TOPICS: dict[Topic, str] = {
+    "failed": "Failed",
+    "warned": "Warnings",
+    "learned": "Learned most",
+    "differs": "Analyses differ most",
+    "followup": "Follow-up",
+}
+LINES = 3
+# A group's plainest member speaks for it unless another's value is clearly larger.
+_NEARLY_AS_LARGE = 0.9
+# Prior samples are so many that differences of no consequence stand above their noise floor.
+_NOTABLE_PRIOR_BITS = 0.01
+
+
+class Highlight(NamedTuple):
+    """`record` is a row of the table named `table`; a line that speaks for a whole table has none."""
+
+    topic: Topic
+    status: Status
+    text: str
+    stage: Stage
+    table: str
+    record: Record | None
+
+
+class Digest(msgspec.Struct, frozen=True, kw_only=True):
+    """An event's line in a list of many. `learned` and `differs` name a parameter, or are empty."""
+
+    event: str
+    status: Status
+    blocked: bool
+    analyses: int
+    failures: int
+    warnings: int
+    failed: str
+    learned: str
+    learned_bits: float | None
+    differs: str
+    differs_bits: float | None
+    followup: str
+
+
+def highlights(results: Results, lines: int = LINES) -> list[Highlight]:
+    """For one event's results, with at most `lines` on each topic, and one more that counts what is left out."""
+    models = Models(results.analyses)
+    return [
+        *_troubles(results, models, "fail", lines),
+        *_troubles(results, models, "warn", lines),
+        *_learned(results, models, lines),
+        *_differs(results, models, lines),
+        *_followed_up(results, models),
+    ]
+
+
+def digest(results: Results) -> Digest:
+    first = {line.topic: line for line in reversed(highlights(results, 1))}
+    learned = next(iter(leading(results.information_gain)), None)
+    differs = next(iter(leading(_differing(results))), None)
+    return Digest(
+        event=next((record.event for record in results.records()), ""),
+        status=results.status(),
+        blocked=is_blocked(results),
+        analyses=len(results.analyses),
+        failures=len(with_status(results, "fail")),
+        warnings=len(with_status(results, "warn")),
+        failed=first["failed"].text if "failed" in first else "",
+        learned=plain(learned.parameter) if learned else "",
+        learned_bits=learned.kl_bits if learned else None,
+        differs=plain(differs.parameter) if differs else "",
+        differs_bits=differs.js_bits if differs else None,
+        followup=first["followup"].text if "followup" in first else "",
+    )
+
+
+def is_blocked(results: Results) -> bool:
+    return any(run.state == "blocked" for run in results.stages)
+
+
+def with_status(results: Results, status: Status) -> list[tuple[str, Judged]]:
+    """Each such row with its table's name. The three bin counts of a KL or JS value are one row."""
+    return [
+        (name, record)
+        for name, table in results.tables().items()
+        if table and isinstance(table[0], Judged)
+        for record in table
+        if record.status == status and getattr(record, "bins", PRIMARY_BINS) == PRIMARY_BINS
+    ]
+
+
+def leading(records: Iterable[Measured]) -> list[Measured]:
+    """The largest value of each group of near-equivalent parameters, largest first, of those that mean something."""
+    groups: dict[str, list[Measured]] = {}
+    for record in sorted(filter(is_telling, records), key=lambda record: -(size_of(record) or 0)):
+        groups.setdefault(group_of(record.parameter), []).append(record)
+    chosen = []
+    for group, members in groups.items():
+        enough = _NEARLY_AS_LARGE * (size_of(members[0]) or 0)
+        plainest = (row for row in members if row.parameter == group and (size_of(row) or 0) >= enough)
+        chosen.append(next(plainest, members[0]))
+    return sorted(chosen, key=lambda record: -(size_of(record) or 0))
+
+
+def is_telling(record: audit.InformationGain | audit.Divergence) -> bool:
+    """False for values that measure the bins or a model's conventions, and for SNRs."""
+    known = describe(record.parameter)
+    physical = known is not None and not known.conventional and known.tier < 2
+    return physical and record.bins == PRIMARY_BINS and record.resolved and size_of(record) is not None
+
+
+def _troubles(results: Results, models: Models, status: Status, lines: int) -> Iterator[Highlight]:
+    topic: Topic = "failed" if status == "fail" else "warned"
+    rows = with_status(results, status)
+    causes: dict[str, list[tuple[str, Judged]]] = {}
+    for table, record in rows:
+        causes.setdefault(record.message, []).append((table, record))
+    alike = list(causes.values())
+    for (table, record), *others in alike[:lines]:
+        text = _trouble(record, models) + (f" (and {len(others)} more like it)" if others else "")
+        yield Highlight(topic, status, text, stage_of(record), table, record)
+    if rest := [row for group in alike[lines:] for row in group]:
+        table, record = rest[0]
+        text = "and " + counted(len(rest), "more failure" if status == "fail" else "more warning")
+        yield Highlight(topic, status, text, stage_of(record), table, record)
+
+
+def _trouble(record: Judged, models: Models) -> str:
+    message = plain(record.message)
+    if isinstance(record, audit.Divergence):
+        who = models.pair(record)
+    elif isinstance(record, followup.Odds):
+        who = f"{record.point_a} vs {record.point_b}"
+    elif isinstance(record, followup.Evidence):
+        who = f"point {record.point}"
+    else:
+        who = models.name(getattr(record, "source", ""), getattr(record, "label", ""))
+    parts = [plain(part) for part in (who, getattr(record, "parameter", "")) if part and not message.startswith(part)]
+    return f"{', '.join(parts)}: {message}" if parts else message
+
+
+def _learned(results: Results, models: Models, lines: int) -> Iterator[Highlight]:
+    best = leading(results.information_gain)[:lines]
+    for record in best:
+        text = f"{plain(record.parameter)}: {bits(record.kl_bits)} bits ({models.name(record.source, record.label)})"
+        yield Highlight("learned", record.status, text + _caution(record), "information", "information_gain", record)
+    if not best and _ran(results, "information"):
+        text = "no value: " + _why_none(results, "information", results.information_gain)
+        yield Highlight("learned", "skip", text, "information", "information_gain", None)
+
+
+def _differing(results: Results) -> list[audit.Divergence]:
+    return [row for row in results.divergence if row.kind == "posterior" and row.above_noise_floor is not False]
+
+
+def _differs(results: Results, models: Models, lines: int) -> Iterator[Highlight]:
+    best = leading(_differing(results))[:lines]
+    for record in best:
+        floor = ", above the noise floor" if record.above_noise_floor else ""
+        text = f"{plain(record.parameter)}: {bits(record.js_bits)} bits{floor} ({models.pair(record)})"
+        text += prior_remark(results, record) + _caution(record)
+        yield Highlight("differs", record.status, text, "divergence", "divergence", record)
+    if best or not _ran(results, "divergence"):
+        return
+    posteriors = [row for row in results.divergence if row.kind == "posterior"]
+    if any(map(is_telling, posteriors)):
+        text = "no resolved parameter that is free of conventions differs above the noise floor"
+        yield Highlight("differs", "pass", text, "divergence", "divergence", None)
+    else:
+        text = "no value: " + _why_none(results, "divergence", posteriors)
+        yield Highlight("differs", "skip", text, "divergence", "divergence", None)
+
+
+def priors_differ(results: Results, record: audit.Divergence) -> bool:
+    """Whether the two analyses' priors on this parameter differ enough to matter."""
+    if record.common_support_js_bits is not None:
+        return True
+    if (record.prior_js_bits or 0) < _NOTABLE_PRIOR_BITS:
+        return False
+    wanted = ("prior", record.parameter, record.bins, pair_of(record))
+    priors = (row for row in results.divergence if (row.kind, row.parameter, row.bins, pair_of(row)) == wanted)
+    return all(row.above_noise_floor is not False for row in priors)
+
+
+def prior_remark(results: Results, record: audit.Divergence) -> str:
+    if not priors_differ(results, record):
+        return ""
+    remark = "; the priors differ too" if record.prior_js_bits is not None else "; the priors seem to differ too"
+    if (record.prior_js_bits or 0) >= _NOTABLE_PRIOR_BITS:
+        remark += f" ({bits(record.prior_js_bits)} bits)"
+    if record.common_support_js_bits is not None:
+        remark += f", and on their common support JS is {bits(record.common_support_js_bits)}"
+    return remark
+
+
+def _caution(record: Judged) -> str:
+    return f"; caution: {plain(record.message)}" if record.status == "warn" else ""
+
+
+def _ran(results: Results, stage: Stage) -> bool:
+    return any((run.stage, run.state) == (stage, "done") for run in results.stages)
+
+
+def _why_none(results: Results, stage: Stage, rows: Iterable[Judged]) -> str:
+    findings = (row for row in results.findings if row.stage == stage and row.status == "skip")
+    reasons = (row.message for row in (*findings, *rows) if row.status != "pass")
+    return plain(next(reasons, "no mass, spin, distance, orientation or sky parameter was measured"))
+
+
+def _followed_up(results: Results, models: Models) -> Iterator[Highlight]:
+    def line(table: str, record: Judged, text: str) -> Highlight:
+        return Highlight("followup", record.status, plain(text), "followup", table, record)
+
+    for odds in results.odds:
+        variant = "" if odds.variant == followup.BASELINE else f" ({odds.variant})"
+        yield line("odds", odds, f"{odds.point_a} vs {odds.point_b}{variant}: {_odds_text(odds)}")
+    for regions in results.region_odds:
+        yield line("region_odds", regions, f"{regions.region_a} vs {regions.region_b}: {_odds_text(regions)}")
+    for against_map in results.map_audit:
+        if against_map.verdict:
+            name = models.name(against_map.source, against_map.label)
+            yield line("map_audit", against_map, f"{name} against the map: {against_map.verdict}")
+    if not results.odds:
+        for point in results.evidence:
+            if point.status == "pass" and point.variant == followup.BASELINE:
+                value = with_error(point.ln_evidence, point.ln_evidence_error)
+                yield line("evidence", point, f"{point.point}: ln evidence {value} against noise")
+
+
+def _odds_text(odds: followup.Odds | followup.RegionOdds) -> str:
+    if odds.verdict is None:
+        return f"no verdict: {odds.message}"
+    if odds.posterior_odds is None:
+        return odds.verdict
+    return f"posterior odds {with_error(odds.posterior_odds, odds.posterior_odds_error)}; {odds.verdict}"

@@ -1,0 +1,90 @@
+"""What each analysis of an event is called, and its colour, in every pane, page and figure."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from gwaudit.analysis.records.audit import AnalysisRecord, Divergence, Role
+from gwaudit.analysis.views.text import plain
+
+Key = tuple[str, str]
+# Okabe and Ito's colours, then two of Paul Tol's; yellow and black are left out, since one background hides each.
+PALETTE = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#999933", "#aa4499")
+COMBINED_COLOUR = "#cc79a7"
+PRIOR_COLOUR = "#8c8c8c"
+# The first analysis of each waveform family takes that family's colour, so that it keeps it from event to event.
+_FAMILY_COLOURS = {"phenom": PALETTE[0], "seob": PALETTE[1], "nrsur": PALETTE[2]}
+
+
+class Model(NamedTuple):
+    source: str
+    label: str
+    name: str
+    role: Role
+    colour: str
+    position: int
+
+
+class Models:
+    """The analyses of one event: the individual ones first, each group by label and source."""
+
+    def __init__(self, analyses: Iterable[AnalysisRecord]) -> None:
+        records = sorted(analyses, key=lambda record: (record.role == "combined", record.label, record.source))
+        described = enumerate(zip(records, _names(records), _colours(records), strict=True))
+        self._models = {
+            (record.source, record.label): Model(record.source, record.label, name, record.role, colour, position)
+            for position, (record, name, colour) in described
+        }
+
+    def __iter__(self) -> Iterator[Model]:
+        return iter(self._models.values())
+
+    def __len__(self) -> int:
+        return len(self._models)
+
+    def get(self, source: str, label: str) -> Model:
+        """An analysis that was never loaded, or a finding about a whole file, is named by what is known of it."""
+        stranger = Model(source, label, plain(label or source), "individual", PRIOR_COLOUR, len(self))
+        return self._models.get((source, label), stranger)
+
+    def name(self, source: str, label: str) -> str:
+        return self.get(source, label).name
+
+    def colour(self, source: str, label: str) -> str:
+        return self.get(source, label).colour
+
+    def pair(self, record: Divergence) -> str:
+        return f"{self.name(record.source_a, record.label_a)} vs {self.name(record.source_b, record.label_b)}"
+
+
+def _names(records: list[AnalysisRecord]) -> list[str]:
+    """The alias or else the label; with the source where that is not unique, and the label where even that is not."""
+    short = [record.alias or record.label for record in records]
+    in_event = Counter(short)
+    in_file = Counter((name, record.source) for name, record in zip(short, records, strict=True))
+
+    def unique(name: str, record: AnalysisRecord) -> str:
+        if in_event[name] == 1:
+            return name
+        return f"{name} ({record.source})" if in_file[name, record.source] == 1 else f"{name} ({record.label})"
+
+    return [plain(unique(name, record)) for name, record in zip(short, records, strict=True)]
+
+
+def _colours(records: list[AnalysisRecord]) -> list[str]:
+    claims: dict[str, int] = {}
+    for position, record in enumerate(records):
+        if colour := _preferred_colour(record):
+            claims.setdefault(colour, position)
+    chosen = {position: colour for colour, position in claims.items()}
+    free = [colour for colour in PALETTE if colour not in claims]
+    others = [position for position in range(len(records)) if position not in chosen]
+    chosen |= {position: free[turn % len(free)] for turn, position in enumerate(others)}
+    return [chosen[position] for position in range(len(records))]
+
+
+def _preferred_colour(record: AnalysisRecord) -> str | None:
+    if record.role == "combined":
+        return COMBINED_COLOUR
+    text = f"{record.approximant} {record.label}".lower()
+    return next((colour for family, colour in _FAMILY_COLOURS.items() if family in text), None)

@@ -1,0 +1,91 @@
+"""The order of rows: failures; then masses, spins and distance by size; last times, phases and SNRs."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from gwaudit.analysis.parameters.catalogue import PARAMETERS, describe
+from gwaudit.analysis.records.audit import Divergence, Identity, InformationGain, Kind, Published, Summary
+from gwaudit.analysis.records.base import PRIMARY_BINS, SEVERITY, Judged
+from gwaudit.analysis.records.results import Results
+
+Measured = TypeVar("Measured", InformationGain, Divergence)
+Row = TypeVar("Row", bound=Judged)
+_CATALOGUE_ORDER = {name: position for position, name in enumerate(PARAMETERS)}
+_UNKNOWN_TIER = 3
+
+
+@dataclass(frozen=True)
+class Sweep(Generic[Measured]):
+    """One KL or JS row: its records at 20, 40 and 80 bins."""
+
+    by_bins: dict[int, Measured]
+
+    @property
+    def primary(self) -> Measured:
+        return self.by_bins.get(PRIMARY_BINS) or next(iter(self.by_bins.values()))
+
+    def at(self, bins: int) -> Measured | None:
+        return self.by_bins.get(bins)
+
+    def value(self, bins: int = PRIMARY_BINS) -> float | None:
+        record = self.at(bins)
+        return None if record is None else size_of(record)
+
+
+def size_of(record: InformationGain | Divergence) -> float | None:
+    return record.kl_bits if isinstance(record, InformationGain) else record.js_bits
+
+
+def tier(parameter: str) -> int:
+    known = describe(parameter)
+    return known.tier if known else _UNKNOWN_TIER
+
+
+def group_of(parameter: str) -> str:
+    """The name shared by parameters that say nearly the same thing."""
+    known = describe(parameter)
+    return (known.group if known else "") or parameter
+
+
+def parameter_key(parameter: str) -> tuple[int, int, str]:
+    """The order of parameters where no size ranks them."""
+    return tier(parameter), _CATALOGUE_ORDER.get(parameter, len(_CATALOGUE_ORDER)), parameter
+
+
+def ordered(records: Iterable[Row]) -> list[Row]:
+    """Failures, warnings, passes and skips in turn; findings otherwise stay in the order they were made."""
+
+    def key(record: Row) -> tuple[int, tuple[int, int, str]]:
+        by_parameter = isinstance(record, Identity | Summary | Published)
+        parameter = parameter_key(getattr(record, "parameter", "") if by_parameter else "")
+        severity = SEVERITY[record.status]
+        if isinstance(record, Summary) and record.status == "warn":
+            severity = SEVERITY["pass"]  # a summary is looked up by its parameter
+        return -severity, parameter
+
+    return sorted(records, key=key)
+
+
+def information_rows(results: Results) -> list[Sweep[InformationGain]]:
+    return _sweeps(((row.event, row.source, row.label, row.parameter), row) for row in results.information_gain)
+
+
+def divergence_rows(results: Results, kind: Kind = "posterior") -> list[Sweep[Divergence]]:
+    return _sweeps(
+        ((row.event, row.source_a, row.label_a, row.source_b, row.label_b, row.parameter), row)
+        for row in results.divergence
+        if row.kind == kind
+    )
+
+
+def _sweeps(keyed: Iterable[tuple[Hashable, Measured]]) -> list[Sweep[Measured]]:
+    rows: dict[Hashable, dict[int, Measured]] = {}
+    for key, record in keyed:
+        rows.setdefault(key, {})[record.bins] = record
+    return sorted((Sweep(by_bins) for by_bins in rows.values()), key=lambda sweep: size_key(sweep.primary))
+
+
+def size_key(record: InformationGain | Divergence) -> tuple[bool, bool, int, float, tuple[int, int, str]]:
+    size = size_of(record)
+    return record.status != "fail", size is None, tier(record.parameter), -(size or 0), parameter_key(record.parameter)

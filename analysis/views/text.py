@@ -1,0 +1,105 @@
+"""Numbers and names as people read them. Rounding happens here and nowhere else."""
+
+from math import floor, isfinite, log10
+
+from gwaudit.analysis.parameters.catalogue import describe
+
+MISSING = "-"
+_GPS_TIMES = (1e8, 1e10)
+_GPS_DECIMALS = 4
+_MOST_DECIMALS = 9
+_MOST_BIT_DECIMALS = 6
+
+
+def plain(text: str) -> str:
+    """Text from a file with its control characters spelled out, so that no terminal or viewer obeys them."""
+    if text.isprintable():
+        return text
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+
+
+def number(value: float | None, digits: int = 4) -> str:
+    """To `digits` significant digits; whole parts are never rounded away, and GPS times keep their fractions."""
+    if value is None or not isfinite(value):
+        return MISSING
+    if _GPS_TIMES[0] <= abs(value) < _GPS_TIMES[1]:
+        return _fixed(value, _GPS_DECIMALS)
+    if 10**digits - 1 <= abs(value) < 1e6:
+        return _fixed(value, 0)
+    return f"{value + 0.0:.{digits}g}"
+
+
+def bits(value: float | None) -> str:
+    """A divergence, with three decimals, or as many more as two significant digits need."""
+    if value is None or not isfinite(value):
+        return MISSING
+    return _fixed(value, min(max(_decimals(value, 2), 3), _MOST_BIT_DECIMALS) if value else 3)
+
+
+def bits_range(lower: float | None, upper: float | None) -> str:
+    return MISSING if lower is None or upper is None else f"{bits(lower)} to {bits(upper)}"
+
+
+def interval_decimals(lower: float, upper: float) -> int | None:
+    """The decimals that show an interval's width to three digits; None where fixed notation will not do."""
+    width = abs(upper - lower)
+    if not width or not isfinite(width) or max(abs(lower), abs(upper)) >= _GPS_TIMES[1]:
+        return None
+    decimals = _decimals(width, 3)
+    return decimals if decimals <= _MOST_DECIMALS else None
+
+
+def estimate(median: float | None, lower: float | None, upper: float | None) -> tuple[str, str, str]:
+    """A median and the ends of its interval, to the same decimal."""
+    if median is None or lower is None or upper is None or (decimals := interval_decimals(lower, upper)) is None:
+        return number(median, 6), number(lower, 6), number(upper, 6)
+    return _fixed(median, decimals), _fixed(lower, decimals), _fixed(upper, decimals)
+
+
+def with_error(value: float | None, error: float | None) -> str:
+    """A value to the second digit of its standard error."""
+    if value is None or not error or not isfinite(error):
+        return number(value)
+    decimals = _decimals(error, 2)
+    if decimals > 5 or abs(value) >= 1e6:
+        return f"{value:.3g} ± {error:.2g}"
+    return f"{_fixed(value, decimals)} ± {_fixed(error, decimals)}"
+
+
+def percent(share: float | None) -> str:
+    """Only nothing reads 0%, and only everything reads 100%."""
+    if share is None:
+        return MISSING
+    if 0.9995 <= share < 1:
+        return ">99.9%"
+    return f"{100 * share:.3g}%"
+
+
+def file_size(size: int) -> str:
+    for unit, step in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if size >= step:
+            return f"{size / step:.1f} {unit}"
+    return f"{size} B"
+
+
+def counted(count: int, singular: str, plural: str = "") -> str:
+    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
+
+
+def unit_of(parameter: str) -> str:
+    known = describe(parameter)
+    return known.unit if known else ""
+
+
+def axis_label(parameter: str, unit: str | None = None) -> str:
+    """The unit goes in parentheses, since terminal widgets take square brackets for markup."""
+    unit = unit_of(parameter) if unit is None else unit
+    return plain(f"{parameter} ({unit})" if unit else parameter)
+
+
+def _decimals(value: float, digits: int) -> int:
+    return max(digits - 1 - floor(log10(abs(value))), 0)
+
+
+def _fixed(value: float, decimals: int) -> str:
+    return f"{value:z.{decimals}f}"

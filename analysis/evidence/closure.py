@@ -32,7 +32,7 @@ def ln_exact_over_fast(rows: Floats, problem: Problem) -> Floats:
             continue
     table, amplitudes = distance_table(problem.prior), np.sqrt(column(rows, "power"))
     fast = [look_up(table, snr, amplitude) for snr, amplitude in zip(matched_snr(rows), amplitudes, strict=True)]
-    return ln_mean_likelihood(overlap, power, problem.prior) - np.array(fast)
+    return np.asarray(ln_mean_likelihood(overlap, power, problem.prior) - fast)
 
 
 def close(rows: Floats, weights: Floats, problem: Problem, tolerance: float, rng: np.random.Generator) -> Closure:

@@ -34,7 +34,7 @@ class ExactLikelihood:
             pattern = (f_plus + 1j * f_cross) * np.exp(-2j * parameters["psi"])
             shift = np.exp(-2j * np.pi * self._frequencies * (merger + delay))
             signals.append((pattern.real * plus + pattern.imag * cross) * shift)
-        return np.array(signals) / parameters["luminosity_distance"]
+        return np.asarray(np.array(signals) / parameters["luminosity_distance"])
 
     def inner_products(self, parameters: Mapping[str, float]) -> tuple[float, float]:
         """<d|h> and <h|h>, summed over the detectors."""

@@ -19,7 +19,7 @@ from gwaudit.analysis.evidence.waveforms import chirp_track
 
 _SEARCH_SNR = 15.0
 _DRAWS_PER_RADIAN = 12
-_TYPICAL = 96
+TYPICAL = 96
 _CHECKED = 10
 _ACCURACY = 0.12  # root mean square of ln(exact / fast)
 _REFINEMENTS = (1.0, 1.4, 2.0, 3.0, 4.5)
@@ -50,20 +50,20 @@ def find_signal(
     space: Space,
     rng: np.random.Generator,
     budget: int,
-    report: Callable[[int, Draws], None],
+    report: Callable[[int, Draws], object],
     hints: Sequence[Mixture] = (),
     emphasis: Emphasis | None = None,
 ) -> Sampler:
     """A sampler that is ready to integrate."""
     integrand = Integrand(problem, space)
     sampler = Sampler(integrand, space.dimensions, rng, emphasis)
-    sampler.seed(min(_first_round(problem, space) // (4 if hints else 1), budget // 2), hints)
+    sampler.seed(min(first_round_size(problem, space) // (4 if hints else 1), budget // 2), hints)
     if not np.isfinite(sampler.pool().ln_weights).any():
         raise UsageError(f"{problem.waveform} gives no signal in the band for the masses that the prior allows")
     sharpened_at = _SEARCH_SNR
 
     def typical(draws: Draws) -> Floats:
-        return draws.columns[resample(relative(draws.ln_weights), _TYPICAL, rng)]
+        return draws.columns[resample(relative(draws.ln_weights), TYPICAL, rng)]
 
     def on_round(draws: Draws) -> None:
         # A loud signal needs a finer likelihood before the search can settle.
@@ -101,7 +101,7 @@ def sharpen(
     return best[1]
 
 
-def _first_round(problem: Problem, space: Space) -> int:
+def first_round_size(problem: Problem, space: Space) -> int:
     """Enough prior draws that several land on any peak, however narrow in chirp mass."""
     binary = space.lightest_binary()
     frequencies = np.geomspace(problem.minimum_frequency, problem.maximum_frequency, 200)

@@ -13,6 +13,7 @@ from gwaudit.analysis.arrays import Floats
 from gwaudit.analysis.evidence.priors import Prior, Range
 from gwaudit.analysis.evidence.problem import Point
 from gwaudit.analysis.evidence.spins import primary_aligned
+from gwaudit.analysis.parameters import formulas
 
 _FIXED_DIMENSIONS = 7
 
@@ -87,3 +88,21 @@ def chirp_mass_span(prior: Prior, mass_ratio: Range) -> Range:
     """The smallest range that holds every chirp mass allowed at these mass ratios."""
     low, high = prior.chirp_mass_range(np.geomspace(*mass_ratio, 2001))
     return float(low[low < high].min()), float(high[low < high].max())
+
+
+def binary_density(prior: Prior, binaries: Floats, joint: bool) -> Floats:
+    """The prior density of rows of `INTRINSIC` given their (q, chi_eff), or with them if `joint`.
+
+    The angles are left out, since every prior treats them alike.
+    """
+    spins, limit = prior.spin_prior, prior.spin_magnitude
+    chirp_mass, mass_ratio, magnitudes = binaries[:, 0], binaries[:, 1], binaries[:, 2:4] / limit
+    aligned = np.clip(magnitudes * np.cos(binaries[:, 4:6]), -1, 1)
+    chi_eff = formulas.chi_eff(mass_ratio, aligned[:, 0], aligned[:, 1])
+    density = prior.chirp_mass_density(chirp_mass, mass_ratio) * (
+        prior.density(mass_ratio, limit * chi_eff) if joint else 1
+    )
+    with np.errstate(over="ignore", invalid="ignore"):  # beyond the spin limit, where the result is zero anyway
+        density *= spins.secondary_density(mass_ratio, chi_eff, aligned[:, 1]) / limit**3
+        density *= spins.magnitude_density(aligned, magnitudes).prod(axis=1)
+    return np.where((magnitudes <= 1).all(axis=1), density, 0.0)

@@ -102,7 +102,7 @@ class UniformChiEff:
         return np.asarray(np.sqrt(aligned**2 + (1 - aligned**2) * uniform))
 
     def magnitude_density(self, aligned: Floats, magnitude: Floats) -> Floats:
-        return 2 * magnitude / (1 - aligned**2 + _TINY)
+        return np.asarray(2 * magnitude / (1 - aligned**2 + _TINY))
 
 
 SPIN_PRIORS: dict[str, SpinPrior] = {"isotropic": Isotropic(), "uniform_chi_eff": UniformChiEff()}

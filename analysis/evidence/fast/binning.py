@@ -6,6 +6,7 @@ sampler reaches new chirps, so no part of the prior is out of range.
 """
 
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -74,9 +75,7 @@ class Carriers:
         self._spline_values = self._basis.data.reshape(-1, _DEGREE + 1).T.astype(np.float32)
         ends = [0, *(np.flatnonzero(np.diff(self._first_spline)) + 1).tolist(), len(self._frequencies)]
         self._blocks = [
-            (start, min(start + _BLOCK, stop))
-            for first, stop in zip(ends, ends[1:], strict=False)
-            for start in range(first, stop, _BLOCK)
+            (start, min(start + _BLOCK, stop)) for first, stop in pairwise(ends) for start in range(first, stop, _BLOCK)
         ]
 
     def _shifts(self, frequencies: Floats) -> Singles:

@@ -12,6 +12,7 @@ from gwaudit.analysis.evidence.waveforms import chirp_track
 
 _GRID = 200
 _PROBES = 6
+_RINGDOWN_DENSITY = 12.0  # nodes per unit ln f; a spline through fewer overshoots where each harmonic dies away
 _ALIASING = 0.04  # largest error in ln L from interpolating in time
 
 
@@ -35,7 +36,7 @@ def resolve(problem: Problem, binary: Floats, snr: float, refinement: float = 1.
     power = by_detector.sum(axis=0) / by_detector.sum()
     share = gaussian_filter1d(np.interp(grid, frequencies, power) * grid, 5, mode="nearest")
     importance = np.maximum((share / share.max()) ** (1 / 7), 0.25)
-    density = refinement * (snr / 15) ** (1 / 3) * importance * _phase_rate(binary, grid)
+    density = refinement * (snr / 15) ** (1 / 3) * (importance * _phase_rate(binary, grid) + _RINGDOWN_DENSITY)
     count = cumulative_trapezoid(density, ln_f, initial=0)
     nodes = np.exp(np.interp(np.linspace(0, count[-1], max(int(count[-1]), 16)), count, ln_f))
     nodes[[0, -1]] = frequencies[[0, -1]]
@@ -51,9 +52,9 @@ def resolve(problem: Problem, binary: Floats, snr: float, refinement: float = 1.
 
 
 def _phase_rate(binary: Floats, frequencies: Floats) -> Floats:
-    """Radians per unit ln f that the merger and, at leading order, precession add to a chirp."""
+    """Radians per unit ln f that precession, at leading order, adds to a chirp."""
     chirp_mass, mass_ratio = binary[:2]
-    return np.asarray(9 + 6000 / (chirp_mass * frequencies) * (0.3 / mass_ratio) ** 0.3)
+    return np.asarray(3500 / (chirp_mass * frequencies) * (0.3 / mass_ratio) ** 0.3)
 
 
 def _sample_rate(frequencies: Floats, power: Floats, snr: float) -> float:

@@ -60,7 +60,8 @@ def fit(points: Floats, weights: Floats, components: int, rng: np.random.Generat
     """Expectation-maximisation from random centres. Thin components lean on the covariance of the rest."""
     weights = weights / weights.sum()
     monomials = _monomials(points)
-    centres = points[rng.choice(len(points), min(components, np.count_nonzero(weights)), replace=False, p=weights)]
+    components = min(components, int(np.count_nonzero(weights)))
+    centres = points[rng.choice(len(points), components, replace=False, p=weights)]
     spread = np.sqrt(weights @ (points - weights @ points) ** 2) + 1e-9
     nearest = (((points - centres[:, None]) / spread) ** 2).sum(axis=2).argmin(axis=0)
     mixture = _maximise(monomials, (nearest == np.arange(len(centres))[:, None]) * weights, points.shape[1])

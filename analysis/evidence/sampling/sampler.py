@@ -84,7 +84,7 @@ class Sampler:
                 kept = []
 
     def pool(self) -> Draws:
-        """Every remembered round, weighted as draws from the mixture of their proposals. Slightly biased, but steady."""
+        """Every remembered round, weighted as draws from all their proposals. Steady, but a little biased."""
         draws = _join([item.draws for item in self._rounds])
         ln_weights = np.concatenate([item.ln_target - item.ln_pooled for item in self._rounds])
         return Draws(draws.points, ln_weights + np.log(len(ln_weights)), draws.columns)

@@ -18,7 +18,7 @@ class Estimate:
 
 def relative(ln_weights: Floats) -> Floats:
     """The weights over the largest of them; all zero if there is none."""
-    return np.exp(ln_weights - ln_weights.max(initial=-1e300))
+    return np.exp(ln_weights - float(ln_weights.max(initial=-1e300)))
 
 
 def effective_size(weights: Floats) -> float:

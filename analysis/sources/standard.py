@@ -10,6 +10,7 @@ import numpy as np
 from gwaudit.analysis.arrays import Floats
 from gwaudit.analysis.errors import SourceError
 from gwaudit.analysis.parameters.catalogue import describe
+from gwaudit.analysis.records.base import Status
 from gwaudit.analysis.sources.faults import ForeignFileError, listing, shorten
 from gwaudit.analysis.sources.model import Note, Samples, StoredAnalysis
 from gwaudit.analysis.sources.names import is_physical, precedence, split_unit, standard_name
@@ -60,14 +61,11 @@ def no_parameters(names: list[str]) -> str:
 
 def attach_prior(analysis: StoredAnalysis, stored: Columns, dialect: Dialect, spec: SourceSpec) -> None:
     """Give the analysis the prior samples that its own file holds, if there are any."""
-    rows = usual_length(stored)
-    if not rows:
+    if not usual_length(stored):
         return
     notes: list[Note] = []
-    if odd := [name for name, column in stored.items() if len(column) != rows]:
-        notes.append(Note("columns", f"{listing(odd)} left out: not {rows:,} rows long like the rest", "warn"))
-    even = {name: column for name, column in stored.items() if name not in odd}
-    analysis.prior = standardise(even, dialect, SourceSpec(path=spec.path, columns=spec.columns), notes)
+    settings = SourceSpec(path=spec.path, columns=spec.columns)
+    analysis.prior = standardise(_of_one_length(stored, notes), dialect, settings, notes)
     add_prior_notes(analysis, notes)
 
 
@@ -82,24 +80,37 @@ def standardise(stored: Columns, dialect: Dialect, spec: SourceSpec, notes: list
     rows = usual_length(stored)
     if not rows:
         raise SourceError("holds no samples: its table has no rows")
-    if odd := [f"{name} has {len(column):,}" for name, column in stored.items() if len(column) != rows]:
-        raise SourceError(f"its columns differ in length: most have {rows:,} rows, but {listing(odd)}")
     chosen = dict(spec.columns) if isinstance(spec.columns, dict) else {}
-    needed = {*chosen, spec.weights, spec.log_weights}
-    columns = _renamed(_numeric(stored, needed, notes), {**dialect.renames, **chosen}, notes)
+    named = {*chosen, spec.weights, spec.log_weights}
+    needed = {name for name in stored if name in named or is_physical(name) or is_weight_like(name)}
+    if odd := [
+        f"{name} has {len(column):,}" for name, column in stored.items() if name in needed and len(column) != rows
+    ]:
+        raise SourceError(f"its columns differ in length: most have {rows:,} rows, but {listing(odd)}")
+    columns = _renamed(_numeric(_of_one_length(stored, notes), needed, notes), {**dialect.renames, **chosen}, notes)
     if dialect.convert:
         dialect.convert(columns, notes)
     return take_weights(columns, spec, notes, settled=dialect.settled_weights)
 
 
-def _numeric(stored: Columns, needed: set[str | None], notes: list[Note]) -> Table:
+def _of_one_length(stored: Columns, notes: list[Note]) -> Columns:
+    rows = usual_length(stored)
+    if odd := [name for name, column in stored.items() if len(column) != rows]:
+        if weights := list(filter(is_weight_like, odd)):
+            raise SourceError(f"{listing(weights)} is not {rows:,} rows long like the other columns")
+        status: Status = "warn" if any(map(is_physical, odd)) else "pass"
+        notes.append(Note("columns", f"{listing(odd)} left out: not {rows:,} rows long like the rest", status))
+    return {name: column for name, column in stored.items() if name not in odd}
+
+
+def _numeric(stored: Columns, needed: set[str], notes: list[Note]) -> Table:
     columns: Table = {}
     skipped, split = [], []
     for name, column in stored.items():
         try:
             values = _as_numbers(column)
         except ValueError as error:
-            if name in needed or is_physical(name) or is_weight_like(name):
+            if name in needed:
                 raise SourceError(f"column {shorten(name)}: {error}") from error
             skipped.append(name)
             continue

@@ -47,7 +47,7 @@ def is_hidden(name: str) -> bool:
 
 
 def is_never_data(name: str) -> bool:
-    return extension_of(name) in _NEVER_DATA
+    return extension_of(name) in _NEVER_DATA or name.upper().startswith(("README", "LICENSE"))
 
 
 def survey_folder(folder: Path, spec: SourceSpec) -> Survey:
@@ -104,7 +104,7 @@ def _reason_to_pass_over(path: Path, spec: SourceSpec, linked: set[Path]) -> str
     except ForeignFileError:
         return "" if extension in _BINARY_DATA and container in ("", "text") else _FOREIGN
     except SourceError:
-        return "" if extension in _DATA or container or _is_binary_data(path) else _FOREIGN
+        return "" if extension in _DATA or container or _may_be_data(path) else _FOREIGN
 
 
 def _holds_posterior(root: Node, spec: SourceSpec) -> bool:
@@ -121,8 +121,9 @@ def _linked_from(root: Node) -> tuple[Path, ...]:
     return root.linked
 
 
-def _is_binary_data(path: Path) -> bool:
+def _may_be_data(path: Path) -> bool:
+    """A file that cannot be opened or decompressed at all could be anything."""
     try:
         return container_of(path) != "text"
-    except Exception:
-        return False
+    except Exception as error:
+        return not isinstance(error, SourceError)

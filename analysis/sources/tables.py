@@ -8,6 +8,7 @@ import numpy as np
 from gwaudit.analysis.errors import SourceError
 from gwaudit.analysis.sources.faults import listing
 from gwaudit.analysis.sources.limits import check_limit, check_table
+from gwaudit.analysis.sources.names import is_physical
 from gwaudit.analysis.sources.tree import Array, Columns, Node, as_text
 
 # Groups that keep the names apart from a matrix of rows: PESummary's, and pandas' "split".
@@ -47,7 +48,13 @@ def read_columns(node: Node) -> Columns:
         return name_matrix(*split)
     nodes = _column_nodes(node)
     check_table(max((column.shape[0] for column in nodes.values()), default=0), len(nodes))
-    return {name: column.array().reshape(-1) for name, column in nodes.items()}
+    return {name: _values(column) for name, column in nodes.items()}
+
+
+def _values(column: Node) -> Array:
+    if column.pickled:
+        return np.broadcast_to(np.array("pickled objects, never loaded", dtype=object), column.shape[0])
+    return column.array().reshape(-1)
 
 
 def name_matrix(names: Sequence[str], rows: Node) -> Columns:
@@ -77,5 +84,6 @@ def same_values(one: Array, other: Array) -> bool:
 
 
 def usual_length(columns: Columns) -> int:
-    lengths = Counter(len(column) for column in columns.values())
+    physical = [column for name, column in columns.items() if is_physical(name)]
+    lengths = Counter(map(len, physical or columns.values()))
     return max(lengths, key=lambda length: (lengths[length], length), default=0)

@@ -51,30 +51,65 @@ def _is_data(line: str) -> bool:
 
 def find_layout(lines: Sequence[Line]) -> TextLayout:
     """Titles and comments may come before the header, which is the line that names the most parameters."""
-    rows: list[Line] = []
-    headers: list[Line] = []
-    for line in lines:
-        if _is_data(line[1]):
-            rows.append(line)
-        elif not rows or not is_comment(line[1]):
-            headers.append(line)
-            rows = []
-        if len(rows) == _ROWS_TO_BE_SURE:
-            break
-    options = [(line, separator) for line in headers for separator in _SEPARATORS]
-    best = max(options, key=lambda option: _merit(option[0], option[1], rows), default=None)
-    if best and any(_merit(*best, rows)[:2]):
-        (number, text), separator = best
-        names = _names(text, separator)
-        return TextLayout(separator, tuple(names), len(names), number + 1, _decimal_point(lines, number, separator))
-    if not rows:
+    content = [line for line in lines if not is_comment(line[1])]
+    start = _start_of_numbers(content)
+    headers = [
+        _Header(line, separator, next((text for number, text in content if number > line[0]), None))
+        for line in lines
+        if not (start and line[0] >= start[0])
+        for separator in _SEPARATORS
+    ]
+    best = max(filter(_Header.is_plausible, headers), key=_Header.merit, default=None)
+    if best and (start or best.has_rows or best.line == lines[-1]):
+        number, separator = best.line[0], best.separator
+        return TextLayout(
+            separator, best.names, len(best.names), number + 1, _decimal_point(content, number, separator)
+        )
+    if start is None:
         raise ForeignFileError("is text with no table of numbers in it")
-    number, text = rows[0]
-    separator = max(_SEPARATORS, key=lambda separator: sum(map(is_number, cells_of(text, separator))))
-    separator = next((mark for mark in ("\t", ";") if mark in text and _fits_numbers(text, mark)), separator)
-    return TextLayout(
-        separator, (), len(_trimmed(text, separator)), number, _decimal_point(lines, number - 1, separator)
-    )
+    number, text = start
+    separator = next((mark for mark in _SEPARATORS if mark in text and _fits_numbers(text, mark)), SPACES)
+    width = len(_trimmed(text, separator))
+    return TextLayout(separator, (), width, number, _decimal_point(content, number - 1, separator))
+
+
+def _start_of_numbers(lines: Sequence[Line]) -> Line | None:
+    """The first of several rows of numbers running. One alone may be a title, such as a date."""
+    run: list[Line] = []
+    for line in lines:
+        run = [*run, line] if _is_data(line[1]) else []
+        if len(run) == _ROWS_TO_BE_SURE:
+            break
+    return run[0] if run else None
+
+
+class _Header:
+    """A line read as the header with one separator, judged by the line below it."""
+
+    def __init__(self, line: Line, separator: str, below: str | None) -> None:
+        self.line, self.separator = line, separator
+        names = [name.strip("'") for name in _trimmed(line[1].lstrip(" ").lstrip("#%/"), separator)]
+        self.names = tuple(name or f"unnamed column {position}" for position, name in enumerate(names, 1))
+        self.known = sum(standard_name(name) is not None for name in names)
+        cells = [] if below is None else cells_of(below, separator)
+        self.has_rows = any(map(is_number, cells))
+        self.fits = self.has_rows and len(names) in (len(cells), len(_trimmed(below or "", separator)))
+
+    def is_plausible(self) -> bool:
+        if self.known:
+            return self.has_rows or 2 * self.known > len(self.names)
+        # A comment or a row of numbers may have as many words as there are columns by chance.
+        return self.fits and not is_comment(self.line[1]) and not _is_data(self.line[1])
+
+    def merit(self) -> tuple[int, bool, bool, int, int]:
+        """Of equals the first wins, so that a header repeated further down hides no rows."""
+        return (
+            self.known + self.fits * bool(self.known),
+            self.fits,
+            not is_comment(self.line[1]),
+            len(self.names),
+            -self.line[0],
+        )
 
 
 def _fits_numbers(line: str, separator: str) -> bool:
@@ -88,26 +123,9 @@ def _trimmed(line: str, separator: str) -> list[str]:
     return cells
 
 
-def _names(line: str, separator: str) -> list[str]:
-    names = [name.strip("'") for name in _trimmed(line.lstrip(" ").lstrip("#%/"), separator)]
-    return [name or f"unnamed column {position}" for position, name in enumerate(names, 1)]
-
-
-def _merit(line: Line, separator: str, rows: Sequence[Line]) -> tuple[int, int, bool, int, int]:
-    number, text = line
-    names = _names(text, separator)
-    known = sum(standard_name(name) is not None for name in names)
-    widths = {len(split(row, separator)) for _, row in rows for split in (cells_of, _trimmed)}
-    numeric = any(is_number(cell) for _, row in rows[:1] for cell in cells_of(row, separator))
-    fits = numeric and len(names) in widths
-    # A comment that happens to have as many words as there are columns is no header.
-    plausible = fits and (known > 0 or not is_comment(text))
-    return known + fits * (known > 0), plausible, not is_comment(text), len(names), number
-
-
 def _decimal_point(lines: Sequence[Line], header: int, separator: str) -> str:
     """A comma only where some number has one and none has a point: a mixture of the two is refused when read."""
-    rows = [text for number, text in lines if number > header and not is_comment(text)][:20]
+    rows = [text for number, text in lines if number > header][:20]
     numbers = [cell for row in rows for cell in cells_of(row, separator) if is_number(cell)]
     commas = any(map(_DECIMAL_COMMA.fullmatch, numbers))
     return "," if commas and not any("." in number for number in numbers) else "."

@@ -9,12 +9,17 @@ from gwaudit.analysis.evidence.waveforms import INTRINSIC, chirp_track
 
 # A Gaussian cut 1.5 standard deviations from its peak has this share within a quarter of one from the cut.
 _EDGE_SHARE, _EDGE_WIDTH = 0.04, 0.25
+_FAINTEST_SNR = 6.0
 
 
 def setup_faults(samples: Samples, problem: Problem) -> dict[str, str]:
     faults = {}
     if edges := _pressed_edges(samples, problem):
-        faults[PRIOR_EDGE] = f"the posterior presses on the prior's {' and '.join(edges)}; widen the prior"
+        faint = np.median(samples["network_matched_filter_snr"]) < _FAINTEST_SNR
+        advice = (
+            "no clear signal was found, so check the trigger time and the mass range" if faint else "widen the prior"
+        )
+        faults[PRIOR_EDGE] = f"the posterior presses on the prior's {', '.join(edges)}; {advice}"
     binaries = np.column_stack([samples[name][:200] for name in INTRINSIC])
     length = np.median(chirp_track(binaries, np.array([problem.minimum_frequency]))[1])
     room = np.median(samples["geocent_time"]) - problem.segment_start

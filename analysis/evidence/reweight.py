@@ -17,7 +17,7 @@ from gwaudit.analysis.evidence.priors import Prior
 from gwaudit.analysis.evidence.problem import Point, Problem
 from gwaudit.analysis.evidence.results import NOT_CONVERGED, TOO_FEW_SAMPLES, Evidence
 from gwaudit.analysis.evidence.sampling.weights import effective_size, estimate, relative, resample
-from gwaudit.analysis.evidence.search import TYPICAL, evaluate, find_signal, sharpen
+from gwaudit.analysis.evidence.search import MOST_DRAWS, TYPICAL, evaluate, find_signal, sharpen
 from gwaudit.analysis.evidence.space import Space, binary_density
 
 FEWEST_EFFECTIVE = 100
@@ -79,7 +79,9 @@ def _reweighted(task: ReweightTask, rng: np.random.Generator) -> tuple[Floats, F
     rows, weights = rows[allowed], weights[allowed] * new[allowed] / old[allowed]
     if not allowed.any() or _same_marginal_likelihood(task.problem, task.new_problem):
         return rows, np.log(weights)
-    likelihood = sharpen(task.new_problem, rows[resample(weights, TYPICAL, rng)], rng)
+    typical = rows[resample(weights, TYPICAL, rng)]
+    likelihood = sharpen(task.new_problem, typical, rng)
+    likelihood.tune(binaries_of(typical), MOST_DRAWS, rng)
     new_rows = evaluate(likelihood, binaries_of(rows), rng)
     return new_rows, np.log(weights) + column(new_rows, "ln_marginal") - column(rows, "ln_marginal")
 

@@ -20,6 +20,7 @@ from gwaudit.analysis.evidence.waveforms import chirp_track
 _SEARCH_SNR = 15.0
 _DRAWS_PER_RADIAN = 12
 TYPICAL = 96
+_MOST_SEARCH_DRAWS, MOST_DRAWS = 768, 8192  # extrinsic draws for each binary
 _CHECKED = 10
 _ACCURACY = 0.12  # root mean square of ln(exact / fast)
 _REFINEMENTS = (1.0, 1.4, 2.0, 3.0, 4.5)
@@ -72,9 +73,12 @@ def find_signal(
         rows = typical(draws)
         if (snr := float(np.median(matched_snr(rows)))) > 1.2 * sharpened_at:
             integrand.likelihood, sharpened_at = sharpen(problem, rows, rng), snr
+            integrand.likelihood.tune(binaries_of(rows), _MOST_SEARCH_DRAWS, rng)
 
     sampler.search(budget, on_round)
-    integrand.likelihood = sharpen(problem, typical(sampler.pool()), rng, integrand.likelihood)
+    rows = typical(sampler.pool())
+    integrand.likelihood = sharpen(problem, rows, rng, integrand.likelihood)
+    integrand.likelihood.tune(binaries_of(rows), MOST_DRAWS, rng)
     return sampler
 
 
@@ -97,7 +101,6 @@ def sharpen(
         if error < _ACCURACY or stalled:
             break
     assert best
-    best[1].tune(binaries, rng)
     return best[1]
 
 

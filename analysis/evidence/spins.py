@@ -88,7 +88,7 @@ class UniformChiEff:
     """chi_eff uniform, s2z uniform given chi_eff, and each in-plane spin uniform on the disc that is left."""
 
     def chi_eff_density(self, mass_ratio: Floats, chi_eff: Floats) -> Floats:
-        return np.where(np.abs(chi_eff) < 1, 0.5, 0.0) * np.ones_like(mass_ratio)
+        return np.where(np.abs(chi_eff) < 1, np.full_like(mass_ratio, 0.5), 0.0)
 
     def secondary_density(self, mass_ratio: Floats, chi_eff: Floats, secondary: Floats) -> Floats:
         low, high = secondary_range(mass_ratio, chi_eff)

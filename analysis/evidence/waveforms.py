@@ -61,9 +61,14 @@ def model(name: str) -> Model:
             f"choose one of {', '.join(MODELS)}"
         )
     lal.ClobberDebugLevel(0)  # a failed waveform raises, and must not also write over the terminal
-    probe = np.array([[20.0, 0.8, 0.1, 0.1, 0.0, 0.0, 0.0, 0.0, 1.0]])
-    if not Waveform(name, MODELS[name], 20.0).harmonics(probe, np.array([20.0, 30.0]), whole=True).any():
-        raise UsageError(f"LALSimulation cannot evaluate {name} here: its data file must be on LAL_DATA_PATH")
+    probe = np.array([20.0, 0.8, 0.1, 0.1, 1.0, 1.0, 0.0, 0.0, 1.0])
+    try:
+        Waveform(name, MODELS[name], 20.0).on_sequence(probe, 0.0, np.arange(20.0, 60.0))
+    except RuntimeError as error:
+        raise UsageError(
+            f"LALSimulation {lalsimulation.__version__} cannot evaluate {name} here ({error}); "
+            "a reduced-order model needs its data file on LAL_DATA_PATH"
+        ) from error
     return MODELS[name]
 
 
@@ -89,9 +94,18 @@ class Waveform:
             row[: len(inside)] = inside
         return polarisations
 
-    def harmonics(self, binaries: Floats, frequencies: Floats, whole: bool = False) -> Complexes:
+    def on_sequence(self, binary: Floats, phase: float, frequencies: Floats) -> Complexes:
+        """Plus and cross at any frequencies. Raises RuntimeError on failure."""
+        inclination, *source = self._sources(binary[None], phase)[0]
+        arguments = (phase, *source, self._reference_frequency, _MEGAPARSEC, inclination, lal.CreateDict())
+        series = lalsimulation.SimInspiralChooseFDWaveformSequence(
+            *arguments, self._approximant, _sequence(frequencies)
+        )
+        return np.array([polarisation.data.data for polarisation in series])
+
+    def harmonics(self, binaries: Floats, frequencies: Floats) -> Complexes:
         """Indexed [binary, harmonic, polarisation, frequency], at phase zero. Zero where the model fails."""
-        options = self._options if self._options and not whole else [lal.CreateDict()]
+        options = self._options or [lal.CreateDict()]
         sequence = _sequence(frequencies)
         result = np.zeros((len(binaries), len(options), 2, len(frequencies)), dtype=np.complex128)
         for row, (inclination, *source) in zip(result, self._sources(binaries, 0.0), strict=True):
@@ -144,8 +158,9 @@ def chirp_track(binaries: Floats, frequencies: Floats) -> tuple[Floats, Floats]:
 
 
 def _aligned_sources(binaries: Floats) -> Floats:
-    mass_1 = primary_mass(binaries[:, 0], binaries[:, 1]) * lal.MSUN_SI
-    return np.column_stack([mass_1, mass_1 * binaries[:, 1], binaries[:, 2:4] * np.cos(binaries[:, 4:6])])
+    mass_1 = primary_mass(binaries[:, 0], binaries[:, 1])
+    masses = np.column_stack([mass_1, mass_1 * binaries[:, 1]]) * lal.MSUN_SI
+    return np.column_stack([masses, binaries[:, 2:4] * np.cos(binaries[:, 4:6])])
 
 
 def _sequence(frequencies: Floats) -> Any:

@@ -5,6 +5,7 @@ import numpy as np
 from scipy.signal.windows import tukey
 
 from gwaudit.analysis.evidence.injection import design_psd, inject
+from gwaudit.analysis.evidence.likelihood import ExactLikelihood
 from gwaudit.analysis.evidence.priors import Prior
 from gwaudit.analysis.evidence.problem import DetectorData, Point, Problem, band_frequencies
 
@@ -63,6 +64,12 @@ def quiet(prior, names=("H1", "L1"), duration=4.0, band=(20.0, 512.0), waveform=
 
 def simulated(prior, source=SOURCE, seed=None, **settings):
     return inject(quiet(prior, **settings), source, None if seed is None else np.random.default_rng(seed))
+
+
+def at_snr(snr, prior, source=SOURCE, **settings):
+    """The source moved to the distance at which its optimal network SNR is `snr`."""
+    reached = ExactLikelihood(quiet(prior, **settings)).optimal_snr(source)
+    return source | {"luminosity_distance": source["luminosity_distance"] * reached / snr}
 
 
 def point_of(source):

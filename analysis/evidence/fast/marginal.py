@@ -14,11 +14,12 @@ from gwaudit.analysis.evidence.waveforms import Waveform, model
 _BATCH = 64
 _LOOSE, _TIGHT = 1.3, 0.25  # radians per node between a binary and its carrier: anywhere, and in the posterior
 _DRAWS_PER_WAVEFORM = 1000  # extrinsic draws that cost as much as one waveform
+_FEWEST_DRAWS = 96
 _TIME = EXTRINSIC.index("time")
 
 
 class MarginalLikelihood:
-    def __init__(self, problem: Problem, resolution: Resolution, draws: int = 96) -> None:
+    def __init__(self, problem: Problem, resolution: Resolution) -> None:
         self.resolution = resolution
         self._waveform = Waveform(problem.waveform, model(problem.waveform), problem.reference_frequency)
         orders = self._waveform.model.orders
@@ -26,7 +27,7 @@ class MarginalLikelihood:
         names = tuple(problem.detectors[index].name for index in resolution.detector_order)
         sky = sky_lattice(names, resolution.sky_points, resolution.rate)
         window = problem.prior.time_window * resolution.rate
-        self._setting = Setting(sky, distance_table(problem.prior), np.array(orders), window, draws)
+        self._setting = Setting(sky, distance_table(problem.prior), np.array(orders), window, _FEWEST_DRAWS)
 
     @property
     def draws(self) -> int:
@@ -53,12 +54,14 @@ class MarginalLikelihood:
         """Place carriers close to these binaries, which are typical of the posterior."""
         self._carriers.assign(binaries, _TIGHT)
 
-    def tune(self, binaries: Floats, rng: np.random.Generator) -> None:
+    def tune(self, binaries: Floats, most: int, rng: np.random.Generator) -> None:
         """Balance the cost of the extrinsic draws against the noise that they leave at these binaries."""
         for _ in range(4):
             first, second = (np.maximum(self(binaries, rng)[0], -1e3) for _ in range(2))
             variance_of_one = float(np.mean(np.minimum((first - second) ** 2, 25))) / 2 * self.draws
-            wanted = np.clip(max(np.sqrt(2 * _DRAWS_PER_WAVEFORM * variance_of_one), 3 * variance_of_one), 96, 16384)
+            wanted = np.clip(
+                max(np.sqrt(2 * _DRAWS_PER_WAVEFORM * variance_of_one), 3 * variance_of_one), _FEWEST_DRAWS, most
+            )
             settled = wanted < 2.5 * self.draws
             self._setting = self._setting._replace(draws=int(wanted))
             if settled:

@@ -1,0 +1,113 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from gwaudit.analysis.errors import UsageError
+from gwaudit.analysis.evidence.injection import inject
+from gwaudit.analysis.evidence.likelihood import ExactLikelihood
+from gwaudit.analysis.evidence.priors import Prior
+from gwaudit.analysis.evidence.waveforms import INTRINSIC, MODELS, Waveform, model
+from gwaudit.analysis.parameters.formulas import primary_mass
+from tests.evidence.events import SOURCE, quiet, simulated
+
+PRIOR = Prior(chirp_mass=(15, 40))
+
+
+def bilby_likelihood(problem):
+    import bilby
+
+    grid = np.arange(1024 * problem.duration + 1) / problem.duration
+    band = np.isin(grid, problem.frequencies)
+    network = bilby.gw.detector.InterferometerList([detector.name for detector in problem.detectors])
+    for interferometer, detector in zip(network, problem.detectors, strict=True):
+        strain = np.zeros(len(grid), dtype=complex)
+        strain[band] = detector.strain
+        interferometer.minimum_frequency = problem.minimum_frequency
+        interferometer.maximum_frequency = problem.maximum_frequency
+        interferometer.set_strain_data_from_frequency_domain_strain(
+            strain, 2048, problem.duration, problem.segment_start
+        )
+        interferometer.power_spectral_density = bilby.gw.detector.PowerSpectralDensity(
+            frequency_array=problem.frequencies, psd_array=detector.psd
+        )
+    settings = {
+        name: getattr(problem, name) for name in ("reference_frequency", "minimum_frequency", "maximum_frequency")
+    }
+    generator = bilby.gw.WaveformGenerator(
+        problem.duration,
+        2048,
+        frequency_domain_source_model=bilby.gw.source.lal_binary_black_hole,
+        waveform_arguments={"waveform_approximant": problem.waveform, **settings},
+    )
+    return bilby.gw.GravitationalWaveTransient(network, generator)
+
+
+@pytest.mark.parametrize("names", [("L1",), ("H1", "L1"), ("H1", "L1", "V1"), ("L1", "V1", "K1")])
+def test_exact_likelihood_agrees_with_bilby(names):
+    problem, rng = simulated(PRIOR, seed=1, names=names), np.random.default_rng(2)
+    ours, theirs = ExactLikelihood(problem), bilby_likelihood(problem)
+    angles = ("tilt_1", "tilt_2", "phi_12", "phi_jl", "theta_jn", "phase", "psi", "ra")
+    anywhere = [
+        SOURCE
+        | {name: rng.uniform(0, np.pi) for name in angles}
+        | {name: rng.uniform(0.15, 0.95) for name in ("mass_ratio", "a_1", "a_2", "dec")}
+        for _ in range(6)
+    ]
+    for parameters in (SOURCE, *anywhere):
+        # Both get the same component masses: the last bit of a mass can move IMRPhenomXPHM's ln L by 5e-3.
+        mass_1 = primary_mass(np.array([parameters["chirp_mass"]]), np.array([parameters["mass_ratio"]]))[0]
+        masses = {"mass_1": mass_1, "mass_2": mass_1 * parameters["mass_ratio"]}
+        assert ours.ln_likelihood(parameters) == pytest.approx(
+            theirs.log_likelihood_ratio(parameters | masses), abs=1e-3
+        )
+
+
+@pytest.mark.parametrize("name", [name for name in MODELS if "ROM" not in name])
+def test_harmonics_add_up_to_the_whole_waveform_at_any_phase(name):
+    waveform, frequencies = Waveform(name, model(name), 20.0), np.arange(20, 300, 0.25)
+    binary = np.array([(SOURCE | {"mass_ratio": 0.2, "theta_jn": 1.2})[key] for key in INTRINSIC])
+    whole = waveform.on_sequence(binary, 0.9, frequencies)
+    summed = np.tensordot(
+        np.exp(0.9j * np.array(model(name).orders)), waveform.harmonics(binary[None], frequencies)[0], 1
+    )
+    # The asymmetric part of these two models' dominant mode turns with another multiple of the phase.
+    tolerance = 0.05 if name in ("IMRPhenomXO4a", "IMRPhenomXPNR") else 1e-6
+    assert np.linalg.norm(summed - whole) < tolerance * np.linalg.norm(whole)
+
+
+@pytest.mark.parametrize("name", ["SEOBNRv4PHM", "TaylorF2", "IMRPhenomPv2_NRTidal", "imrphenomxphm"])
+def test_other_models_are_refused_with_the_choices(name):
+    with pytest.raises(UsageError, match="choose one of IMRPhenomXPHM"):
+        model(name)
+
+
+def test_zero_noise_injection_peaks_at_half_its_squared_snr():
+    likelihood = ExactLikelihood(simulated(PRIOR))
+    assert likelihood.ln_likelihood(SOURCE) == pytest.approx(likelihood.optimal_snr(SOURCE) ** 2 / 2)
+    assert likelihood.optimal_snr(SOURCE) > 5
+
+
+def test_injected_noise_follows_the_psd_and_the_seed():
+    noisy, again, clean = (simulated(PRIOR, seed=seed).detectors[0] for seed in (3, 3, None))
+    assert np.array_equal(noisy.strain, again.strain)
+    assert np.mean(np.abs(noisy.strain - clean.strain) ** 2 / noisy.psd) == pytest.approx(4.0 / 2, rel=0.07)
+
+
+@pytest.mark.parametrize("change", [{"mass_ratio": 2.0}, {"a_1": 1.5}, {"geocent_time": 0.0}])
+def test_impossible_injections_are_refused(change):
+    with pytest.raises(UsageError, match=next(iter(change))):
+        inject(quiet(PRIOR), SOURCE | change, None)
+
+
+def test_problems_refuse_bad_data():
+    problem = quiet(PRIOR)
+    first = problem.detectors[0]
+    for change, message in [
+        ({"detectors": (first, first)}, "each once"),
+        ({"detectors": (replace(first, psd=first.psd * 0),)}, "PSD must be positive"),
+        ({"detectors": (replace(first, strain=first.strain + np.nan),)}, "not finite"),
+        ({"trigger_time": problem.segment_start + problem.duration}, "not inside the segment"),
+    ]:
+        with pytest.raises(UsageError, match=message):
+            replace(problem, **change)

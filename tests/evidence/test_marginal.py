@@ -1,0 +1,85 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import integrate
+from scipy.special import logsumexp
+
+from gwaudit.analysis.evidence.closure import ln_exact_over_fast
+from gwaudit.analysis.evidence.detectors import response
+from gwaudit.analysis.evidence.fast.distance import distance_table, draw_distances, ln_mean_likelihood, look_up
+from gwaudit.analysis.evidence.fast.marginal import MarginalLikelihood
+from gwaudit.analysis.evidence.fast.resolution import resolve
+from gwaudit.analysis.evidence.priors import Prior
+from gwaudit.analysis.evidence.search import evaluate
+from gwaudit.analysis.evidence.waveforms import INTRINSIC, Waveform, model
+from tests.evidence.events import PAPER_PRIOR, SOURCE, TRIGGER, simulated
+
+PRIOR = Prior(chirp_mass=(15, 40), distance="euclidean", luminosity_distance=(500, 6000), time_window=0.02)
+LOPSIDED = SOURCE | {"mass_ratio": 0.2, "theta_jn": 1.1, "geocent_time": TRIGGER}
+BINARY = np.array([LOPSIDED[name] for name in INTRINSIC])
+
+
+@pytest.mark.parametrize(("snr", "best"), [(12, 400), (12, 1600), (30, 19), (5, 100), (2, 3000), (-3, 500)])
+def test_distance_average_against_quadrature(snr, best):
+    amplitude = abs(snr) * best
+
+    def integrand(distance):
+        return 3 * distance**2 / (1500**3 - 20**3) * np.exp(-((snr - amplitude / distance) ** 2) / 2)
+
+    breaks = [np.clip(best, 21, 1499)]
+    mean = integrate.quad(integrand, 20, 1500, points=breaks, epsabs=0)[0]
+    centre = (
+        integrate.quad(lambda distance: distance * integrand(distance), 20, 1500, points=breaks, epsabs=0)[0] / mean
+    )
+    expected, overlap, power = (
+        np.log(mean) + snr**2 / 2,
+        np.full(4000, 1.0 * snr * amplitude),
+        np.full(4000, amplitude**2.0),
+    )
+    assert ln_mean_likelihood(overlap[:1], power[:1], PAPER_PRIOR)[0] == pytest.approx(expected, abs=2e-3)
+    assert look_up(distance_table(PAPER_PRIOR), float(snr), float(amplitude)) == pytest.approx(expected, abs=0.15)
+    assert draw_distances(overlap, power, PAPER_PRIOR, np.random.default_rng(1)).mean() == pytest.approx(
+        centre, rel=0.03
+    )
+
+
+def plain_average(problem, count, rng):
+    """ln(mean L) over prior draws of all seven extrinsic parameters, with the waveform at every frequency."""
+    frequencies, orders = problem.frequencies, np.array(model(problem.waveform).orders)
+    modes = Waveform(problem.waveform, model(problem.waveform), 20.0).harmonics(BINARY[None], frequencies)[0]
+    modes = modes.reshape(-1, len(frequencies))
+    longitude, psi, phase = rng.uniform(0, 2 * np.pi, (3, count))
+    declination, time = np.arcsin(rng.uniform(-1, 1, count)), rng.uniform(-0.01, 0.01, count)
+    distance = rng.uniform(500**3, 6000**3, count) ** (1 / 3)
+    times, turns, ln_likelihood = np.linspace(-0.035, 0.035, 1401), np.exp(1j * np.outer(phase, orders)), 0
+    shifts = np.exp(-2j * np.pi * np.outer(frequencies, times + TRIGGER - problem.segment_start))
+    for detector, weights in zip(problem.detectors, problem.inner_product_weights, strict=True):
+        plus, cross, delay = response(detector.name, longitude, declination).T
+        pattern = (plus + 1j * cross) * np.exp(-2j * psi) / distance
+        factors = (turns[:, :, None] * np.column_stack([pattern.real, pattern.imag])[:, None]).reshape(count, -1)
+        series = (modes * weights * detector.strain.conj()) @ shifts
+        overlap = (factors * series.T[np.rint((time + delay + 0.035) / 5e-5).astype(int)]).sum(axis=1)
+        power = (factors @ ((modes * weights) @ modes.conj().T) * factors.conj()).sum(axis=1)
+        ln_likelihood = ln_likelihood + overlap.real - power.real / 2
+    return logsumexp(ln_likelihood) - np.log(count)
+
+
+@pytest.mark.parametrize("names", [("L1",), ("H1", "L1"), ("H1", "L1", "V1"), ("H1", "L1", "V1", "K1")])
+def test_extrinsic_average_matches_plain_monte_carlo(names):
+    problem = simulated(PRIOR, LOPSIDED | {"luminosity_distance": 2700}, names=names, duration=2.0, band=(25.0, 300.0))
+    rng = np.random.default_rng(1)
+    ln_estimates, _ = MarginalLikelihood(problem, resolve(problem, BINARY, 15))(np.tile(BINARY, (1000, 1)), rng)
+    expected = plain_average(problem, 600_000, rng)
+    assert logsumexp(ln_estimates) - np.log(1000) == pytest.approx(expected, abs=0.06)
+
+
+@pytest.mark.parametrize("waveform", ["IMRPhenomXPHM", "IMRPhenomXHM", "IMRPhenomPv2", "IMRPhenomD"])
+def test_fast_likelihood_matches_the_exact_one(waveform):
+    prior = replace(PRIOR, time_window=0.2)
+    source = LOPSIDED | {"luminosity_distance": 900}
+    problem, rng = simulated(prior, source, 4, names=("H1", "L1", "V1"), waveform=waveform), np.random.default_rng(1)
+    nearby = BINARY * (1 + 0.003 * rng.standard_normal((12, len(BINARY))))
+    rows = evaluate(MarginalLikelihood(problem, resolve(problem, BINARY, 20)), nearby, rng)
+    assert rows[:, len(INTRINSIC)].max() > 50
+    assert np.abs(ln_exact_over_fast(rows, problem)).max() < 0.15

@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.special import logsumexp
+
+from gwaudit.analysis.evidence.sampling.sampler import Sampler
+from gwaudit.analysis.evidence.sampling.weights import estimate, relative, tail_shape, thin
+
+DIMENSIONS = 7
+
+
+def integrate(ln_function, seed=1, target=0.03, budget=200_000):
+    sampler = Sampler(lambda x, rng: (ln_function(x, rng), x), DIMENSIONS, np.random.default_rng(seed))
+    sampler.seed(2000)
+    sampler.search(budget, lambda draws: None)
+    draws = sampler.integrate(lambda draws: (estimate(draws.ln_weights).error / target) ** 2, budget)
+    return estimate(draws.ln_weights), draws
+
+
+def over_prior(ln_density):
+    """The function whose mean over the standard normal is the integral of this density."""
+    return lambda x, rng: ln_density(x) - stats.norm.logpdf(x).sum(axis=1)
+
+
+def gaussian(x, mean=0.5, width=(0.003, 0.1, 0.1, 0.3, 0.3, 1, 1)):
+    return stats.norm.logpdf(x, mean, width).sum(axis=1)
+
+
+def two_modes(x):
+    width = (0.003, 0.3, 0.3, 0.5, 0.5, 1, 1)
+    return logsumexp([gaussian(x, 0.8, width) + np.log(0.8), gaussian(x, -0.6, width) + np.log(0.2)], axis=0)
+
+
+def funnel(x):
+    return stats.norm.logpdf(x[:, 0], 0, 0.5) + stats.norm.logpdf(x[:, 1:], 0, 0.1 * np.exp(x[:, :1])).sum(axis=1)
+
+
+@pytest.mark.parametrize("ln_density", [gaussian, two_modes, funnel])
+def test_normalised_densities_have_unit_evidence(ln_density):
+    result, _ = integrate(over_prior(ln_density))
+    assert result.error <= 0.03
+    assert abs(result.ln_mean) < 3.5 * result.error
+
+
+def test_separated_modes_keep_their_weights():
+    _, draws = integrate(over_prior(two_modes), seed=2)
+    assert np.average(draws.points[:, 0] < 0, weights=relative(draws.ln_weights)) == pytest.approx(0.2, abs=0.03)
+
+
+def test_a_constant_is_its_own_evidence():
+    result, _ = integrate(lambda x, rng: np.full(len(x), -3.0))
+    assert result.ln_mean == pytest.approx(-3, abs=0.02)
+
+
+def test_noisy_unbiased_values_and_a_hard_edge():
+    def ln_function(x, rng):
+        return np.where(x[:, 0] > 1.5, rng.normal(-0.5, 1, len(x)), -np.inf)
+
+    result, _ = integrate(ln_function)
+    assert abs(result.ln_mean - stats.norm.logsf(1.5)) < 3.5 * result.error
+
+
+def test_the_budget_ends_a_run_with_its_error_unmet():
+    result, draws = integrate(over_prior(gaussian), target=1e-4, budget=20_000)
+    assert result.error > 1e-4
+    assert len(draws.points) < 20_000
+
+
+@pytest.mark.parametrize("shape", [0.2, 0.8])
+def test_tail_shape_of_pareto_weights(shape):
+    samples = stats.genpareto.rvs(shape, size=(20, 20_000), random_state=1)
+    assert np.mean([tail_shape(weights) for weights in samples]) == pytest.approx(shape, abs=0.06)
+
+
+def test_thinning_keeps_the_total_and_the_heavy_rows():
+    rng = np.random.default_rng(1)
+    weights = rng.lognormal(0, 2, 10_000)
+    rows, kept = thin(weights, 500, rng)
+    assert len(rows) == 500
+    assert kept.sum() == pytest.approx(weights.sum())
+    assert kept.max() == weights.max()

@@ -78,7 +78,14 @@ def _spins() -> Iterator[Parameter]:
                 (f"tilt_{body}", rf"\theta_{body}", "rad", 0.0, pi, f"tilt_{body}"),
                 (f"cos_tilt_{body}", rf"\cos\theta_{body}", "", -1.0, 1.0, f"tilt_{body}"),
                 (f"spin_{body}z", rf"\chi_{{{body}z}}", "", -1.0, 1.0, f"spin_{body}z"),
-                (f"chi_{body}_in_plane", rf"\chi_{{{body}\perp}}", "", 0.0, 1.0, "chi_p" if body == "1" else "chi_2_in_plane"),
+                (
+                    f"chi_{body}_in_plane",
+                    rf"\chi_{{{body}\perp}}",
+                    "",
+                    0.0,
+                    1.0,
+                    "chi_p" if body == "1" else "chi_2_in_plane",
+                ),
             ]
         for name, tex, unit, low, high, group in directions:
             yield Parameter(name + epoch, tex + mark, "spin", unit, low, high, epoch=epoch, group=group)

@@ -114,7 +114,7 @@ def relations() -> tuple[Relation, ...]:
 
 @lru_cache(maxsize=1024)
 def routes(stored: frozenset[str], *, with_cosmology: bool = True) -> dict[str, Relation]:
-    """The relation that gives each missing parameter in the fewest steps, assuming a cosmology only as a last resort."""
+    """The relation that gives each missing parameter in the fewest steps; a cosmology is the last resort."""
     chosen: dict[str, Relation] = {}
     known = set(stored)
     while True:

@@ -1,12 +1,12 @@
 """A table of samples that derives its missing columns on demand."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from gwaudit.analysis.arrays import Floats
+from gwaudit.analysis.arrays import Flags, Floats
 from gwaudit.analysis.parameters.cosmology import Cosmology
-from gwaudit.analysis.parameters.relations import Relation, routes
+from gwaudit.analysis.parameters.relations import Relation, relations, routes
 from gwaudit.analysis.stats.marginal import Marginal
 
 
@@ -39,6 +39,11 @@ class Table:
         with np.errstate(all="ignore"):
             return relation.function(cosmology, *inputs) if relation.needs_cosmology else relation.function(*inputs)
 
+    @property
+    def weighted_rows(self) -> Flags:
+        """Rows of zero weight are no part of the distribution, and often hold placeholders."""
+        return np.ones(self.rows, dtype=bool) if self.weights is None else self.weights > 0
+
     def marginal(self, name: str) -> Marginal:
         return Marginal(self[name], self.weights)
 
@@ -54,6 +59,21 @@ class Table:
     def assumes_cosmology(self, name: str) -> bool:
         relation = self._routes.get(name)
         return relation is not None and (relation.needs_cosmology or any(map(self.assumes_cosmology, relation.inputs)))
+
+    def derivable(self) -> list[str]:
+        return sorted(self._routes)
+
+    def downstream(self, columns: Iterable[str]) -> set[str]:
+        """These columns and every parameter that is computed from them, here or by whoever wrote the file."""
+        reached = set(columns)
+        forward = [relation for relation in relations() if relation.tolerance and not relation.needs_cosmology]
+        steps = [relation for relation in forward if relation.target in self.stored] + list(self._routes.values())
+        while more := {step.target for step in steps if not reached.isdisjoint(step.inputs)} - reached:
+            reached |= more
+        return reached
+
+    def under(self, cosmology: Cosmology) -> "Table":
+        return Table(self.stored, self.weights, cosmology)
 
     def without(self, name: str) -> "Table":
         """The other stored columns, from which `name` can be recomputed with no circularity or assumed cosmology."""

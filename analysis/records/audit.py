@@ -134,6 +134,7 @@ class Divergence(Judged, frozen=True, kw_only=True):
     grouped_noise_floor: float | None = None
     above_noise_floor: bool | None = None
     prior_js_bits: float | None = None
+    priors_differ: bool = False
     # Where the priors end in different places: JS of the rows that both allow.
     common_support_js_bits: float | None = None
     common_support_low: float | None = None

@@ -5,6 +5,8 @@ from typing import Literal, get_args
 
 import msgspec
 
+from gwaudit.analysis.errors import UsageError
+
 Status = Literal["pass", "warn", "fail", "skip"]
 Stage = Literal["preflight", "verify", "information", "divergence", "followup"]
 STAGES: tuple[Stage, ...] = get_args(Stage)
@@ -25,6 +27,17 @@ class Judged(Record, frozen=True, kw_only=True):
 
     status: Status
     message: str = ""
+
+
+def stages_named(names: Iterable[str]) -> tuple[Stage, ...]:
+    """Stages by name, by number, or as the app's tabs call them. The report is no stage of its own: it always follows."""
+    known: dict[str, Stage] = {"kl": "information", "js": "divergence", "follow-up": "followup"}
+    known |= {"report": "preflight", "6": "preflight"}
+    known |= {name: stage for number, stage in enumerate(STAGES, 1) for name in (stage, str(number))}
+    try:
+        return tuple(known[name.lower()] for name in names)
+    except KeyError as error:
+        raise UsageError(f"unknown stage {error}; choose from preflight, verify, kl, js and followup") from None
 
 
 def worst(statuses: Iterable[Status]) -> Status:

@@ -1,5 +1,6 @@
 """One parameter's weighted samples, sorted once so that quantiles and histograms are look-ups."""
 
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -63,6 +64,7 @@ class Marginal:
             result.append(float(below + share * (above - below)))
         return result
 
+    @cached_property
     def standard_deviation(self) -> float:
         offsets = self.values - self.values[len(self) // 2]
         mean = np.average(offsets, weights=self.weights)

@@ -63,3 +63,6 @@ class Study(Section, frozen=True, kw_only=True):
     followup: FollowupSpec | None = None
     parameters: tuple[str, ...] = ()
     seed: Annotated[int, Meta(ge=0)] = 0
+
+    def followup_of(self, event: str) -> FollowupSpec | None:
+        return self.followup if self.followup and self.followup.event == event else None

@@ -1,0 +1,50 @@
+"""gwaudit from Python: the same records that the app shows and the report holds."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from gwaudit.analysis import pipeline
+from gwaudit.analysis.errors import AuditError
+from gwaudit.analysis.records.base import STAGES, stages_named
+from gwaudit.analysis.records.results import Results
+from gwaudit.analysis.report import reopen, writer
+from gwaudit.analysis.report.destination import check_destination
+from gwaudit.analysis.report.formats import DEFAULT_FORMATS
+from gwaudit.analysis.study.files import load_study
+from gwaudit.analysis.study.model import Study
+
+__all__ = ["AuditError", "Results", "Study", "audit", "load_study", "read_report"]
+
+
+def audit(
+    *paths: Path | str | Study,
+    event: str | None = None,
+    published: Iterable[Path | str] = (),
+    stages: Iterable[str] = (),
+    parameters: Sequence[str] = (),
+    seed: int | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    out: Path | str | None = None,
+    formats: Iterable[str] = DEFAULT_FORMATS,
+) -> Results:
+    """Run the stages on paths or a `Study`, as `gwaudit run` does. Nothing is exported unless `out` is given.
+
+    Bad usage raises `AuditError`. A failed check or a blocked event does not: it is in the records.
+    """
+    study = load_study(paths, event=event, published=published, parameters=parameters, seed=seed)
+    if out is not None:
+        check_destination(Path(out))
+    results, inputs = Results(), {}
+    messages = pipeline.run(study, stages_named(stages) or STAGES, jobs=jobs, scheduler=scheduler)
+    for of_event, read_from in pipeline.finished_events(messages):
+        results.extend(of_event)
+        inputs[of_event.stages[0].event] = read_from
+    if out is not None:
+        writer.export(results, Path(out), study=study, paths=inputs, formats=formats)
+    return results
+
+
+def read_report(path: Path | str) -> Results:
+    """The records of an exported report, from its folder or its results.json."""
+    return reopen.open_report(Path(path)).results

@@ -1,0 +1,124 @@
+"""A study through the stages, as a stream of messages. The app, the command line and Python callers all use this."""
+
+from collections.abc import Collection, Generator, Iterable, Iterator
+from itertools import groupby
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from gwaudit.analysis.errors import SourceError, UsageError
+from gwaudit.analysis.execution.jobs import Failed, Report, Update, failure
+from gwaudit.analysis.execution.workers import Workers, available_cores
+from gwaudit.analysis.records.audit import Finding, StageRun
+from gwaudit.analysis.records.base import STAGES, Stage
+from gwaudit.analysis.records.messages import EventFinished, Message, Planned, Progress, StageFinished
+from gwaudit.analysis.records.results import Results
+from gwaudit.analysis.sources.discovery import plan_events
+from gwaudit.analysis.stages.audit import EventTask, audit_event
+from gwaudit.analysis.stages.event import Event
+from gwaudit.analysis.stages.preflight import take_inventory
+from gwaudit.analysis.stages.published import catalogue
+from gwaudit.analysis.study.model import Study
+
+_NEEDS: dict[Stage, tuple[Stage, ...]] = {"information": ("verify",), "divergence": ("verify",)}
+# Beyond this, threads only wait for the interpreter.
+_MOST_THREADS = 4
+
+
+def with_prerequisites(stages: Iterable[Stage]) -> tuple[Stage, ...]:
+    wanted = {needed for stage in stages for needed in (stage, *_NEEDS.get(stage, ()))}
+    return tuple(stage for stage in STAGES if stage in wanted or stage == "preflight")
+
+
+def run(
+    study: Study,
+    stages: Iterable[Stage] = STAGES,
+    *,
+    events: Collection[str] | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> Iterator[Message]:
+    """Run these stages, and those they need. Events' messages may interleave, but they finish in the planned order."""
+    with Workers(jobs, scheduler) as workers:
+        yield from run_on(workers, study, stages, events=events, jobs=jobs)
+
+
+def run_on(
+    workers: Workers, study: Study, stages: Iterable[Stage], *, events: Collection[str] | None = None, jobs: int | None
+) -> Generator[Message, None, None]:
+    """`run`, on workers that the caller also has other uses for."""
+    ordered = with_prerequisites(stages)
+    for path in study.catalogues:
+        catalogue(path)  # a bad one is the user's to mend before any work starts
+    plans = [plan for plan in plan_events(study) if events is None or plan.name in events]
+    yield Planned(tuple(plan.name for plan in plans), ordered)
+    # A follow-up hands out work itself, and a lone event is done before a worker has started.
+    for here, group in groupby(plans, lambda plan: len(plans) == 1 or study.followup_of(plan.name) is not None):
+        if here:
+            threads = min(jobs or available_cores(), _MOST_THREADS)
+            yield from _run_here(EventTask(next(group), study, ordered, threads), workers)
+        else:
+            yield from _run_elsewhere([EventTask(plan, study, ordered) for plan in group], workers)
+
+
+def finished_events(messages: Iterable[Message]) -> Iterator[tuple[Results, dict[str, Path]]]:
+    """Each event's records and input paths, as soon as it is finished."""
+    unfinished: dict[str, Results] = {}
+    for message in messages:
+        if isinstance(message, StageFinished):
+            unfinished.setdefault(message.event, Results()).extend(message.results)
+        elif isinstance(message, EventFinished):
+            yield unfinished.pop(message.event), message.paths
+
+
+def load_event(study: Study, name: str) -> Event:
+    """An event's samples, for views that need rows. The preflight gate holds here too."""
+    plan = next((plan for plan in plan_events(study) if plan.name == name), None)
+    if plan is None:
+        raise UsageError(f"the sources hold no event {name}")
+    inventory = take_inventory(plan, study)
+    if inventory.obstacles:
+        raise SourceError(f"preflight blocks {name}: {inventory.obstacles[0]}")
+    return inventory.event
+
+
+def _run_here(task: EventTask, workers: Workers) -> Iterator[Message]:
+    stage: Stage = "preflight"
+    try:
+        with threadpool_limits(1):
+            for message in audit_event(task, workers):
+                stage = message.stage if isinstance(message, Progress) else stage
+                yield message
+    except Exception as error:
+        yield from _crashed(task.plan.name, stage, failure(error))
+
+
+def _run_elsewhere(tasks: list[EventTask], workers: Workers) -> Iterator[Message]:
+    reached: dict[int, Stage] = {}
+    for news in workers.stream(_audit_in_worker, tasks):
+        if isinstance(news, Update):
+            if isinstance(news.value, Progress):
+                reached[news.index] = news.value.stage
+            yield news.value
+        elif isinstance(news.result, Failed):
+            yield from _crashed(tasks[news.index].plan.name, reached.get(news.index, "preflight"), news.result)
+        else:
+            yield from news.result
+
+
+def _audit_in_worker(task: EventTask, report: Report) -> list[Message]:
+    """Progress goes out at once. Records go back together, so that a retried task cannot deliver them twice."""
+    kept: list[Message] = []
+    for message in audit_event(task):
+        if isinstance(message, Progress):
+            report(message)
+        else:
+            kept.append(message)
+    return kept
+
+
+def _crashed(event: str, stage: Stage, failed: Failed) -> Iterator[Message]:
+    finding = Finding(event=event, stage=stage, check="crash", status="fail", message=f"stopped: {failed.message}")
+    state = StageRun(event=event, stage=stage, state="blocked" if stage == "preflight" else "crashed")
+    yield StageFinished(event, stage, Results(stages=[state], findings=[finding]))
+    yield EventFinished(event)

@@ -1,0 +1,98 @@
+"""One event through its stages, behind the preflight gate."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from gwaudit.analysis.execution.workers import Workers
+from gwaudit.analysis.records.audit import Finding, StageRun
+from gwaudit.analysis.records.base import Stage
+from gwaudit.analysis.records.messages import EventFinished, Message, Progress, StageFinished
+from gwaudit.analysis.records.results import Results
+from gwaudit.analysis.sources.model import EventPlan
+from gwaudit.analysis.stages.divergence import divergence_steps
+from gwaudit.analysis.stages.event import Event
+from gwaudit.analysis.stages.information import information_steps
+from gwaudit.analysis.stages.preflight import take_inventory
+from gwaudit.analysis.stages.verify import verify
+from gwaudit.analysis.study.model import Study
+
+_PROGRESS_REPORTS = 20
+
+
+@dataclass(frozen=True)
+class EventTask:
+    plan: EventPlan
+    study: Study
+    stages: tuple[Stage, ...]
+    threads: int = 1
+
+
+def audit_event(task: EventTask, workers: Workers | None = None) -> Iterator[Message]:
+    """`workers` carry a follow-up's evidence calculations."""
+    name = task.plan.name
+    yield Progress(name, "preflight", 0.0, "reading sources")
+    inventory = take_inventory(task.plan, task.study)
+    event, blocked = inventory.event, bool(inventory.obstacles)
+    inventory.results.stages.append(StageRun(event=name, stage="preflight", state="blocked" if blocked else "done"))
+    yield StageFinished(name, "preflight", inventory.results)
+
+    verified = Results()
+    for stage in () if blocked else task.stages[1:]:
+        yield Progress(name, stage, 0.0)
+        results = Results()
+        for piece in _run_stage(stage, event, verified, task.threads, workers):
+            if isinstance(piece, Progress):
+                yield piece
+            else:
+                results.extend(piece)
+        if stage == "verify":
+            verified = results
+        results.findings += inventory.changes(stage)
+        results.stages.append(StageRun(event=name, stage=stage, state="done"))
+        yield StageFinished(name, stage, results)
+    paths: dict[str, Path] = {source: taken.path for source, taken in inventory.snapshots.items()}
+    yield EventFinished(name, paths)
+
+
+def _run_stage(
+    stage: Stage, event: Event, verified: Results, threads: int, workers: Workers | None
+) -> Iterator[Progress | Results]:
+    if stage == "verify":
+        yield verify(event)
+    elif stage == "information":
+        yield from _run_steps(event.name, stage, information_steps(event, verified), threads)
+    elif stage == "divergence":
+        yield from _run_steps(event.name, stage, divergence_steps(event, verified), threads)
+    else:
+        yield from _follow_up(event, workers)
+
+
+def _run_steps(
+    event: str, stage: Stage, steps: list[Callable[[], Results]], threads: int
+) -> Iterator[Progress | Results]:
+    """Threads suffice, since the time goes into NumPy's random draws, which release the interpreter."""
+    pool = ThreadPoolExecutor(threads)
+    try:
+        for done, results in enumerate(pool.map(lambda step: step(), steps), 1):
+            yield results
+            if done % max(len(steps) // _PROGRESS_REPORTS, 1) == 0:
+                yield Progress(event, stage, done / len(steps))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _follow_up(event: Event, workers: Workers | None) -> Iterator[Progress | Results]:
+    spec = event.study.followup_of(event.name)
+    if spec is None or workers is None:
+        message = "the study asks for no follow-up of this event"
+        yield Results(
+            findings=[Finding(event=event.name, stage="followup", check="study", status="skip", message=message)]
+        )
+        return
+    from gwaudit.analysis.stages.followup.stage import follow_up
+    from gwaudit.analysis.views.density import standard_densities
+
+    yield Results(densities=standard_densities(event))
+    yield from follow_up(spec, event.analyses, event.study.seed, workers)

@@ -1,0 +1,70 @@
+"""What the binned stages share: which samples can be binned, and their histogram records."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gwaudit.analysis.arrays import Floats
+from gwaudit.analysis.parameters.catalogue import describe
+from gwaudit.analysis.parameters.table import Table
+from gwaudit.analysis.records.audit import Comparison, Histogram, Kind
+from gwaudit.analysis.stages.event import EARLIEST_GPS_TIME, Analysis
+from gwaudit.analysis.stats.marginal import Marginal
+from gwaudit.analysis.stats.precision import is_constant
+
+_ROWS_PER_BIN = 10
+_PERIOD_ROUNDING = 1e-3
+
+
+def comparable_marginals(tables: Sequence[Table], name: str) -> tuple[list[Marginal], str]:
+    """The tables' marginals in one convention, and a remark if an angle had to be folded for that."""
+    marginals, parameter = [table.marginal(name) for table in tables], describe(name)
+    period = parameter.period if parameter else None
+    filled = [marginal for marginal in marginals if len(marginal)]
+    if period is None or not filled:
+        return marginals, ""
+    if max(each.high for each in filled) - min(each.low for each in filled) <= period + _PERIOD_ROUNDING:
+        return marginals, ""
+    with np.errstate(invalid="ignore"):
+        folded = [Marginal(table[name] % period, table.weights) for table in tables]
+    return folded, f"folded into [0, {period / np.pi:g} pi)"
+
+
+def is_relative_time(name: str, marginal: Marginal) -> bool:
+    return name.endswith("_time") and len(marginal) > 0 and marginal.high < EARLIEST_GPS_TIME
+
+
+def why_unusable(marginal: Marginal, what: str) -> str:
+    """Empty if the samples can be binned."""
+    if not len(marginal):
+        return f"{what} has no finite value"
+    if round(marginal.effective_size) < 2:
+        return f"{what} has only one effective row"
+    return f"{what} is constant" if is_constant(marginal) else ""
+
+
+def too_few_rows(marginal: Marginal, bins: int, what: str) -> str:
+    if marginal.effective_size >= _ROWS_PER_BIN * bins:
+        return ""
+    return f"{what} has {marginal.effective_size:.0f} effective rows, too few for {bins} bins"
+
+
+def joined(*remarks: str) -> str:
+    return "; ".join(dict.fromkeys(filter(None, remarks)))
+
+
+def histogram(
+    analysis: Analysis, name: str, kind: Kind, comparison: Comparison, marginal: Marginal, edges: Floats
+) -> Histogram:
+    return Histogram(
+        event=analysis.event,
+        source=analysis.source,
+        label=analysis.label,
+        parameter=name,
+        kind=kind,
+        comparison=comparison,
+        low=float(edges[0]),
+        high=float(edges[-1]),
+        effective_rows=marginal.effective_size,
+        masses=tuple(marginal.masses(edges).tolist()),
+    )

@@ -1,0 +1,50 @@
+"""What a file says about where an analysis came from, and what was done to read it."""
+
+import re
+from collections.abc import Iterator
+from datetime import date, datetime, timedelta
+from itertools import combinations
+
+from gwaudit.analysis.parameters.catalogue import describe
+from gwaudit.analysis.records.audit import Finding
+from gwaudit.analysis.records.base import Status
+from gwaudit.analysis.sources.faults import listing
+from gwaudit.analysis.stages.event import Analysis, Event
+
+_GPS_EPOCH = datetime(1980, 1, 6)
+_PRODUCT_NAMES = {"psds": "PSD", "calibration_envelope": "calibration"}
+
+
+def check_analysis(analysis: Analysis) -> Iterator[Finding]:
+    for note in analysis.stored.notes:
+        yield analysis.finding("preflight", note.check, note.status, note.message, note.parameter)
+    if unknown := sorted(name for name in analysis.posterior.stored if not describe(name)):
+        yield analysis.finding("preflight", "other_columns", "pass", f"not audited as parameters: {listing(unknown)}")
+    if analysis.prior is None:
+        yield analysis.finding("preflight", "prior", "skip", "no prior samples, so no information gain")
+    for product, presence in sorted(analysis.stored.products.items()):
+        # A mixture has no PSD of its own, and many analyses use no calibration model.
+        missed = presence == "empty" and product == "psds" and analysis.role == "individual"
+        status: Status = "pass" if presence == "present" else "warn" if missed else "skip"
+        state = "in the file but empty" if presence == "empty" else presence
+        yield analysis.finding(
+            "preflight", product, status, f"the {_PRODUCT_NAMES.get(product, product)} group is {state}"
+        )
+
+
+def check_times(event: Event) -> Iterator[Finding]:
+    named = re.fullmatch(r"GW(\d{6})(_\d{6})?", event.name)
+    for analysis in event.analyses:
+        if named and analysis.gps_time and named[1] not in {f"{day:%y%m%d}" for day in _days(analysis.gps_time)}:
+            message = f"its merger is at GPS {analysis.gps_time:.1f}, which is not on the day of {event.name}"
+            yield analysis.finding("preflight", "event_time", "warn", message)
+    for first, second in combinations(event.analyses, 2):
+        if first.is_another_merger(second):
+            times = f"GPS {first.gps_time:.1f} against {second.gps_time:.1f}"
+            message = f"not the same merger as {second.name_for(first)} ({times}), so the two are not compared"
+            yield first.finding("preflight", "event_time", "warn", message)
+
+
+def _days(gps_time: float) -> list[date]:
+    """The UTC days that a GPS time can fall on, without a table of leap seconds."""
+    return [(_GPS_EPOCH + timedelta(seconds=min(gps_time, 1e10) - leap)).date() for leap in (0, 60)]

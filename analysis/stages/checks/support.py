@@ -1,0 +1,97 @@
+"""Where an analysis's prior ends: as declared, or as a cliff in its samples shows."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import inf
+
+from gwaudit.analysis.parameters.catalogue import PARAMETERS
+from gwaudit.analysis.parameters.table import Table
+from gwaudit.analysis.records.audit import Finding
+from gwaudit.analysis.stages.event import Analysis
+from gwaudit.analysis.stats.bins import coarsen, shared_edges
+from gwaudit.analysis.stats.marginal import Marginal
+from gwaudit.analysis.stats.precision import is_constant
+
+# The ends at which analysts cut priors. Elsewhere a cliff is physical, as m1 >= m2 makes one in each mass.
+CUT_ENDS = {
+    "a_1": ("high",),
+    "a_2": ("high",),
+    "chirp_mass": ("low", "high"),
+    "lambda_1": ("high",),
+    "lambda_2": ("high",),
+    "luminosity_distance": ("low", "high"),
+    "mass_1": ("high",),
+    "mass_2": ("low",),
+    "mass_ratio": ("low",),
+    "total_mass": ("high",),
+}
+# A cliff has at least a quarter of the mean density, and 20 rows, in the outer 2% of the samples' range.
+_RIM, _RIM_SHARE, _RIM_ROWS = 0.02, 0.005, 20
+_EXTREMAL_SPIN = 0.985
+_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """Ends seen in samples are uncertain by `margin`; an end that is not known is infinite."""
+
+    low: float = -inf
+    high: float = inf
+    margin: float = 0.0
+
+    def share_outside(self, marginal: Marginal) -> float:
+        return marginal.share_below(self.low - self.margin) + marginal.share_above(self.high + self.margin)
+
+
+def declared_arguments(printed: str) -> dict[str, float]:
+    """The numeric keyword arguments of a printed prior, leaving out those of nested calls. Nothing is evaluated."""
+    unquoted = re.sub(r"'[^']*'|\"[^\"]*\"", "", printed)
+    depth, outer = 0, []
+    for piece in re.split(r"([()])", re.sub(r"np\.float\d+\(([^()]*)\)", r"\1", unquoted)):
+        depth += (piece == "(") - (piece == ")")
+        if depth == 1:
+            outer.append(piece)
+    return {key: float(value) for key, value in re.findall(rf"(\w+)\s*=\s*({_NUMBER})\s*(?=,|$)", "".join(outer))}
+
+
+def declared_bounds(analysis: Analysis, name: str) -> Bounds | None:
+    arguments = declared_arguments(analysis.stored.analytic_priors.get(name, ""))
+    if "minimum" not in arguments and "maximum" not in arguments:
+        return None
+    return Bounds(arguments.get("minimum", -inf), arguments.get("maximum", inf))
+
+
+def cliffs(table: Table | None, name: str) -> Bounds:
+    """Samples that thin out say nothing of a bound, however far they reach; only an abrupt end does."""
+    if table is None or name not in CUT_ENDS or name not in table:
+        return Bounds()
+    marginal = table.marginal(name)
+    if len(marginal) < 2 or is_constant(marginal):
+        return Bounds()
+    rim, enough = _RIM * (marginal.high - marginal.low), max(_RIM_SHARE, _RIM_ROWS / marginal.effective_size)
+    low = "low" in CUT_ENDS[name] and marginal.share_below(marginal.low + rim) >= enough
+    high = "high" in CUT_ENDS[name] and marginal.share_above(marginal.high - rim) >= enough
+    return Bounds(marginal.low if low else -inf, marginal.high if high else inf, rim)
+
+
+def support(analysis: Analysis, name: str) -> Bounds:
+    return declared_bounds(analysis, name) or cliffs(analysis.prior or analysis.posterior, name)
+
+
+def check_edges(analysis: Analysis) -> Iterator[Finding]:
+    """Samples piled against an end that physics does not put there."""
+    for name in CUT_ENDS:
+        seen = cliffs(analysis.posterior, name)
+        if not seen.margin:
+            continue
+        marginal = analysis.posterior.marginal(name)
+        masses = coarsen(marginal.masses(shared_edges([marginal])), 20)
+        # An unmeasured spin or tide is flat up to its ceiling, and that is no pile.
+        needed = 1.5 / len(masses) if PARAMETERS[name].family in ("spin", "tidal") else masses.max() / 2
+        for end, value, mass in (("lower", seen.low, masses[0]), ("upper", seen.high, masses[-1])):
+            if abs(value) < inf and mass >= needed and not (name.startswith("a_") and value > _EXTREMAL_SPIN):
+                message = (
+                    f"{mass:.0%} of the samples lie in the last twentieth before an abrupt {end} end at {value:.4g}"
+                )
+                yield analysis.finding("verify", "prior_edge", "warn", f"{message}: the prior may cut it off", name)

@@ -1,0 +1,222 @@
+"""Stage 4: where the individual analyses of an event disagree, pair by pair."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations
+
+import numpy as np
+from msgspec.structs import replace
+
+from gwaudit.analysis.arrays import Floats
+from gwaudit.analysis.parameters.catalogue import describe
+from gwaudit.analysis.parameters.table import Table
+from gwaudit.analysis.records.audit import Divergence, Finding, Kind
+from gwaudit.analysis.records.base import BIN_COUNTS
+from gwaudit.analysis.records.results import Results
+from gwaudit.analysis.stages.binned import (
+    comparable_marginals,
+    histogram,
+    is_relative_time,
+    joined,
+    too_few_rows,
+    why_unusable,
+)
+from gwaudit.analysis.stages.comparability import common_support, why_incomparable
+from gwaudit.analysis.stages.doubts import suspects
+from gwaudit.analysis.stages.event import Analysis, Event
+from gwaudit.analysis.stages.noise import Floors, Halver
+from gwaudit.analysis.stats.bins import coarsen, is_resolved, shared_edges
+from gwaudit.analysis.stats.intervals import circular
+from gwaudit.analysis.stats.js import js_bits, js_replicates
+from gwaudit.analysis.stats.marginal import Marginal
+from gwaudit.analysis.stats.resampling import bootstrap_counts, percentile
+
+# Two draws of one prior reach the floor now and then, but not twice the floor.
+_PRIORS_DIFFER = 2.0
+
+
+@dataclass(frozen=True)
+class _Side:
+    """One analysis's posterior or prior."""
+
+    analysis: Analysis
+    table: Table
+    random: Callable[[str, str], np.random.Generator]
+    halver: Halver
+    doubts: dict[str, str]
+
+
+@dataclass(frozen=True)
+class _Binned:
+    """One side's parameter on the shared bins; dictionaries are by bin count."""
+
+    marginal: Marginal
+    masses: dict[int, Floats]
+    bootstraps: dict[int, Floats]
+    floors: Floors
+    grouped_floors: Floors
+
+
+def divergence_steps(event: Event, verified: Results) -> list[Callable[[], Results]]:
+    """Independent pieces of work, whose results together are the stage's."""
+    individuals = event.individuals
+    if len(individuals) < 2:
+        message = f"comparing needs two individual analyses, and there {'is one' if individuals else 'are none'}"
+        finding = Finding(event=event.name, stage="divergence", check="pairs", status="skip", message=message)
+        return [partial(Results, findings=[finding])]
+    posteriors = [_side(event, each, each.posterior, "posterior", suspects(each, verified)) for each in individuals]
+    priors = [_side(event, each, each.prior, "prior", {}) for each in individuals if each.prior]
+    message = "no prior samples, so no prior-against-prior check; only differing ends of priors can be noticed"
+    findings = [each.finding("divergence", "prior_check", "skip", message) for each in individuals if not each.prior]
+    steps = [partial(_compare_parameter, name, posteriors, priors) for name in event.parameters()]
+    return [partial(Results, findings=findings), *steps]
+
+
+def _side(event: Event, analysis: Analysis, table: Table, kind: Kind, doubts: dict[str, str]) -> _Side:
+    def random(name: str, purpose: str) -> np.random.Generator:
+        return event.random(analysis, name, f"JS {kind} {purpose}")
+
+    return _Side(analysis, table, random, Halver(table, random), doubts)
+
+
+def _compare_parameter(name: str, posteriors: list[_Side], priors: list[_Side]) -> Results:
+    results, of_priors = _compare_sides(name, "posterior", posteriors), _compare_sides(name, "prior", priors)
+    by_pair = {_pair_and_bins(record): record for record in of_priors.divergence}
+    results.divergence = [_beside_prior(record, by_pair.get(_pair_and_bins(record))) for record in results.divergence]
+    results.extend(of_priors)
+    return results
+
+
+def _pair_and_bins(record: Divergence) -> tuple[str, str, str, str, int]:
+    return record.source_a, record.label_a, record.source_b, record.label_b, record.bins
+
+
+def _beside_prior(record: Divergence, prior: Divergence | None) -> Divergence:
+    if prior is None or prior.js_bits is None or record.js_bits is None:
+        return record
+    record = replace(record, prior_js_bits=prior.js_bits)
+    if prior.js_bits <= _PRIORS_DIFFER * (prior.grouped_noise_floor or 0):
+        return record
+    cause = f"the priors differ too (JS {prior.js_bits:.3f} bits)"
+    return replace(record, priors_differ=True, status="warn", message=joined(cause, record.message))
+
+
+def _compare_sides(name: str, kind: Kind, sides: list[_Side]) -> Results:
+    sides = [side for side in sides if name in side.table]
+    if len(sides) < 2:
+        return Results()
+    marginals, remark = comparable_marginals([side.table for side in sides], name)
+    causes = [why_unusable(marginal, side.analysis.label) for side, marginal in zip(sides, marginals, strict=True)]
+    relative = [is_relative_time(name, marginal) for marginal in marginals]
+    for index, side in enumerate(sides):
+        if relative[index] and not all(relative):
+            causes[index] = f"{side.analysis.label} counts time from the trigger, not from GPS zero"
+
+    results, binned = Results(), {}
+    usable = [index for index, cause in enumerate(causes) if not cause]
+    if len(usable) > 1:
+        edges = shared_edges(marginals[index] for index in usable)
+        for index in usable:
+            binned[index] = _bin(sides[index], name, marginals[index], edges)
+            results.histograms.append(
+                histogram(sides[index].analysis, name, kind, "divergence", marginals[index], edges)
+            )
+    for a, b in combinations(range(len(sides)), 2):
+        blank, doubt = _blank(name, kind, sides[a], sides[b]), joined(*(sides[i].doubts.get(name, "") for i in (a, b)))
+        if cause := why_incomparable(sides[a].analysis, sides[b].analysis, name) or joined(causes[a], causes[b]):
+            results.divergence += [replace(blank, bins=bins, message=joined(cause, doubt)) for bins in BIN_COUNTS]
+            continue
+        blank = replace(_with_shift(blank, marginals[a], marginals[b]), message=remark)
+        records = [_at_bins(replace(blank, bins=bins), binned[a], binned[b], doubt) for bins in BIN_COUNTS]
+        pair = {sides[index].analysis: marginals[index] for index in (a, b)}
+        results.divergence += _with_common_support(records, pair) if kind == "posterior" else records
+    return results
+
+
+def _bin(side: _Side, name: str, marginal: Marginal, edges: Floats) -> _Binned:
+    masses = marginal.masses(edges)
+    draws = bootstrap_counts(masses, marginal.effective_size, side.random(name, "bootstrap"))
+    resampled = draws / round(marginal.effective_size)
+    return _Binned(
+        marginal,
+        {bins: coarsen(masses, bins) for bins in BIN_COUNTS},
+        {bins: coarsen(resampled, bins) for bins in BIN_COUNTS},
+        *side.halver.floors(name, marginal, edges),
+    )
+
+
+def _blank(name: str, kind: Kind, first: _Side, second: _Side) -> Divergence:
+    return Divergence(
+        event=first.analysis.event,
+        source_a=first.analysis.source,
+        label_a=first.analysis.label,
+        source_b=second.analysis.source,
+        label_b=second.analysis.label,
+        parameter=name,
+        kind=kind,
+        bins=0,
+        derived=first.table.is_derived(name) or second.table.is_derived(name),
+        status="skip",
+    )
+
+
+def _with_shift(record: Divergence, first: Marginal, second: Marginal) -> Divergence:
+    parameter = describe(record.parameter)
+    if parameter and parameter.period:  # the short way round; a width on a circle has no simple meaning
+        period = parameter.period
+        shift = circular(second, period).median - circular(first, period).median
+        return replace(record, median_shift=(shift + period / 2) % period - period / 2)
+    shift = second.quantiles(0.5)[0] - first.quantiles(0.5)[0]
+    width = (first.standard_deviation + second.standard_deviation) / 2
+    return replace(record, median_shift=shift, shift_in_sigma=shift / width if width else None)
+
+
+def _at_bins(blank: Divergence, first: _Binned, second: _Binned, doubt: str) -> Divergence:
+    bins, parameter = blank.bins, describe(blank.parameter)
+    bits = js_bits(first.masses[bins], second.masses[bins])
+    lower, upper = percentile(js_replicates(first.bootstraps[bins], second.bootstraps[bins]), 0.05, 0.95)
+    floor = max(first.floors[bins], second.floors[bins])
+    grouped_floor = max(first.grouped_floors[bins], second.grouped_floors[bins], floor)
+    resolved = is_resolved(first.masses[bins]) and is_resolved(second.masses[bins])
+    warning = joined(
+        doubt,
+        "" if resolved else f"unresolved: a {blank.kind} fills only a bin or two, so this measures the bins",
+        too_few_rows(first.marginal, bins, blank.label_a),
+        too_few_rows(second.marginal, bins, blank.label_b),
+    )
+    convention = "depends on each model's conventions" if parameter and parameter.conventional else ""
+    return replace(
+        blank,
+        js_bits=bits,
+        mc_lower=lower,
+        mc_upper=upper,
+        noise_floor=floor,
+        grouped_noise_floor=grouped_floor,
+        above_noise_floor=bits > grouped_floor,
+        resolved=resolved,
+        status="warn" if warning else "pass",
+        message=joined(warning, blank.message, convention),
+    )
+
+
+def _with_common_support(records: list[Divergence], pair: dict[Analysis, Marginal]) -> list[Divergence]:
+    common = common_support(records[0].parameter, pair)
+    if common is None:
+        return records
+    records = [
+        replace(each, priors_differ=True, status="warn", message=joined(common.cause, each.message)) for each in records
+    ]
+    if common.marginals is None:
+        return records
+    edges = shared_edges(common.marginals)
+    first, second = (marginal.masses(edges) for marginal in common.marginals)
+    return [
+        replace(
+            record,
+            common_support_js_bits=js_bits(coarsen(first, record.bins), coarsen(second, record.bins)),
+            common_support_low=common.low,
+            common_support_high=common.high,
+        )
+        for record in records
+    ]

@@ -1,0 +1,96 @@
+"""An event that preflight has let through: what every later stage works on."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from gwaudit.analysis.parameters.catalogue import EPOCHS, PARAMETERS, describe
+from gwaudit.analysis.parameters.table import Table
+from gwaudit.analysis.records.audit import Finding, Role
+from gwaudit.analysis.records.base import Stage, Status
+from gwaudit.analysis.sources.model import StoredAnalysis
+from gwaudit.analysis.stats.seeds import generator
+from gwaudit.analysis.study.model import Study
+
+# Times below this are counted from the trigger, not from the GPS epoch.
+EARLIEST_GPS_TIME = 1e8
+_SAME_MERGER_SECONDS = 2.0
+# Rewordings of other parameters: audited where a file stores them, but not derived unasked.
+_SELDOM_WANTED = {"inverted_mass_ratio", "comoving_distance", "viewing_angle", "cos_iota", "phi_1", "phi_2"} | {
+    f"chi_{body}_in_plane{epoch}" for body in "12" for epoch in EPOCHS
+}
+
+
+@dataclass(eq=False)
+class Analysis:
+    event: str
+    source: str
+    label: str
+    role: Role
+    posterior: Table
+    prior: Table | None
+    stored: StoredAnalysis
+    format: str
+    file_name: str
+    alias: str = ""
+    # The label, numbered where it recurs in the event, so that two analyses never share a random stream.
+    stream: str = ""
+
+    def finding(self, stage: Stage, check: str, status: Status, message: str, parameter: str = "") -> Finding:
+        return Finding(
+            event=self.event,
+            source=self.source,
+            label=self.label,
+            stage=stage,
+            check=check,
+            parameter=parameter,
+            status=status,
+            message=message,
+        )
+
+    @cached_property
+    def physical_columns(self) -> list[str]:
+        return sorted(name for name in self.posterior.stored if describe(name))
+
+    @cached_property
+    def gps_time(self) -> float | None:
+        clocks = [name for name in self.physical_columns if name.endswith("_time")]
+        for name in sorted(clocks, key=lambda name: name != "geocent_time"):
+            times = self.posterior.marginal(name)
+            if len(times) and times.low > EARLIEST_GPS_TIME:
+                return times.quantiles(0.5)[0]
+        return None
+
+    def is_another_merger(self, other: "Analysis") -> bool:
+        if self.gps_time is None or other.gps_time is None:
+            return False
+        return abs(self.gps_time - other.gps_time) > _SAME_MERGER_SECONDS
+
+    def name_for(self, reader: "Analysis") -> str:
+        """How to mention this analysis in a message about `reader`."""
+        return self.label if self.source == reader.source else f"{self.label} ({self.source})"
+
+
+@dataclass
+class Event:
+    name: str
+    study: Study
+    analyses: list[Analysis] = field(default_factory=list)
+
+    @property
+    def individuals(self) -> list[Analysis]:
+        return [analysis for analysis in self.analyses if analysis.role == "individual"]
+
+    def parameters(self, analysis: Analysis | None = None) -> list[str]:
+        """The physical parameters to report on, stored or derivable; with an analysis, those that it has."""
+        return [name for name in self._parameters if analysis is None or name in analysis.posterior]
+
+    @cached_property
+    def _parameters(self) -> list[str]:
+        stored = {name for analysis in self.analyses for name in analysis.physical_columns}
+        wanted = self.study.parameters or stored | (PARAMETERS.keys() - _SELDOM_WANTED)
+        return sorted(name for name in set(wanted) if any(name in analysis.posterior for analysis in self.analyses))
+
+    def random(self, analysis: Analysis, parameter: str, purpose: str) -> np.random.Generator:
+        return generator(self.study.seed, self.name, analysis.stream, parameter, purpose)

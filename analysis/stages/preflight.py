@@ -1,0 +1,198 @@
+"""Stage 1: read and hash an event's sources, list what they hold, and block the event unless all are sound."""
+
+import re
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from gwaudit.analysis.errors import SourceError
+from gwaudit.analysis.hashing import Snapshot, snapshot
+from gwaudit.analysis.parameters.catalogue import EPOCHS, describe
+from gwaudit.analysis.parameters.table import Table
+from gwaudit.analysis.records.audit import AnalysisRecord, Finding, InputFile, Role
+from gwaudit.analysis.records.base import Stage, Status
+from gwaudit.analysis.records.results import Results
+from gwaudit.analysis.sources.faults import blaming, listing
+from gwaudit.analysis.sources.model import EventPlan, Note, Release, Samples, SourceFile, StoredAnalysis
+from gwaudit.analysis.sources.reading import read_release
+from gwaudit.analysis.stages.checks import contents, cosmology, provenance
+from gwaudit.analysis.stages.event import Analysis, Event
+from gwaudit.analysis.stats import weights
+from gwaudit.analysis.study.followup import FollowupSpec
+from gwaudit.analysis.study.model import Study
+
+_COMBINED = re.compile("mixed|combined|overall|publicationsamples")
+
+
+@dataclass
+class Inventory:
+    event: Event
+    results: Results = field(default_factory=Results)
+    snapshots: dict[str, Snapshot] = field(default_factory=dict)
+
+    @property
+    def obstacles(self) -> list[str]:
+        """Why no number may be computed for this event; empty if the gate is open."""
+        return [finding.message for finding in self.results.findings if finding.status == "fail"]
+
+    def note(self, source: str, note: Note) -> None:
+        self.results.findings.append(self._finding("preflight", source, note.check, note.status, note.message))
+
+    def changes(self, stage: Stage) -> list[Finding]:
+        return [
+            self._finding(stage, name, "source_changed", "fail", f"{name}: changed on disk during the run; run again")
+            for name, taken in self.snapshots.items()
+            if taken.is_stale()
+        ]
+
+    def _finding(self, stage: Stage, source: str, check: str, status: Status, message: str) -> Finding:
+        return Finding(event=self.event.name, source=source, stage=stage, check=check, status=status, message=message)
+
+
+def take_inventory(plan: EventPlan, study: Study) -> Inventory:
+    inventory = Inventory(Event(plan.name, study))
+    for note in plan.notes:
+        inventory.note("", note)
+    for file in plan.files:
+        try:
+            _admit(inventory, file)
+        except SourceError as error:
+            inventory.note(file.name, Note("source", str(error), "fail"))
+    if followup := study.followup_of(plan.name):
+        _admit_followup(inventory, followup)
+    event, results = inventory.event, inventory.results
+    results.findings += inventory.changes("preflight")
+    _name_streams(inventory)
+    for analysis in event.analyses:
+        results.analyses.append(_describe(analysis))
+        results.findings += provenance.check_analysis(analysis)
+        results.findings += contents.check_contents(analysis)
+    results.findings += provenance.check_times(event)
+    return inventory
+
+
+def _admit(inventory: Inventory, file: SourceFile) -> None:
+    with ThreadPoolExecutor(1) as background:
+        hashing = None if file.fault else background.submit(snapshot, file.path)
+        release = read_release(file)
+        with blaming(file.name):
+            taken = hashing.result() if hashing else snapshot(file.path)
+    _list_input(inventory, file.name, taken, "posterior", release)
+    companions: list[tuple[Path, Literal["posterior", "prior"]]] = [(path, "posterior") for path in release.linked]
+    for path, content in [*companions, *([(file.spec.prior, "prior")] if file.spec.prior else [])]:
+        with blaming(path.name):
+            _list_input(inventory, f"{file.name} + {path.name}", snapshot(path), content, None)
+    for note in [*release.notes, *_check_against_study(file, release, taken.sha256)]:
+        inventory.note(file.name, note)
+    for stored in sorted(release.analyses, key=lambda stored: stored.label):
+        try:
+            inventory.event.analyses.append(_analysis(inventory.event.name, file, release, stored))
+        except weights.WeightError as error:
+            inventory.note(file.name, Note("weights", f"{file.name}: {stored.label}: {error}", "fail"))
+
+
+def _admit_followup(inventory: Inventory, spec: FollowupSpec) -> None:
+    from gwaudit.analysis.stages.followup.stage import check_inputs, input_paths
+
+    checked, paths = check_inputs(spec), input_paths(spec)
+    inventory.results.extend(checked)
+    inventory.snapshots |= {record.source: snapshot(paths[record.source]) for record in checked.inputs}
+
+
+def _list_input(
+    inventory: Inventory, name: str, taken: Snapshot, content: Literal["posterior", "prior"], release: Release | None
+) -> None:
+    inventory.snapshots[name] = taken
+    inventory.results.inputs.append(
+        InputFile(
+            event=inventory.event.name,
+            source=name,
+            content=content,
+            format=release.format if release else "",
+            size=taken.size,
+            sha256=taken.sha256,
+            writer=release.writer if release else "",
+        )
+    )
+
+
+def _check_against_study(file: SourceFile, release: Release, sha256: str) -> list[Note]:
+    spec, labels = file.spec, sorted(stored.label for stored in release.analyses)
+    writer = f", written by {release.writer}" if release.writer else ""
+    notes = [Note("source", f"read as {release.format}{writer}")]
+    if spec.sha256 and spec.sha256.lower() != sha256:
+        notes.append(
+            Note("sha256", f"{file.name}: its SHA-256 is {sha256}, but the study expects {spec.sha256}", "fail")
+        )
+    elif spec.sha256:
+        notes.append(Note("sha256", "the hash is the one that the study expects"))
+    if missing := [label for label in spec.labels if label not in labels]:
+        notes.append(Note("labels", f"{file.name}: has no label {listing(missing)}; it has {listing(labels)}", "fail"))
+    # A folder's or archive's aliases and roles may be meant for another of its files.
+    if spec.path == file.path and (unused := sorted({*spec.aliases, *spec.roles} - {*labels, *missing})):
+        notes.append(Note("labels", f"the study gives an alias or role to {listing(unused)}, not a label here", "warn"))
+    return notes
+
+
+def _analysis(event: str, file: SourceFile, release: Release, stored: StoredAnalysis) -> Analysis:
+    posterior = _table(stored.posterior)
+    assumed = cosmology.for_deriving(posterior, stored, file.spec.cosmology)
+    try:
+        prior = None if stored.prior is None else _table(stored.prior).under(assumed)
+    except weights.WeightError as error:
+        raise weights.WeightError(f"in its prior, {error}") from error
+    return Analysis(
+        event=event,
+        source=file.name,
+        label=stored.label,
+        role=file.spec.roles.get(stored.label) or _role(stored),
+        posterior=posterior.under(assumed),
+        prior=prior,
+        stored=stored,
+        format=release.format,
+        file_name=file.path.name,
+        alias=file.spec.aliases.get(stored.label, ""),
+    )
+
+
+def _table(samples: Samples) -> Table:
+    rows = Table(samples.columns).rows
+    if samples.log_weights is not None:
+        return Table(samples.columns, weights.from_logarithms(samples.log_weights, rows))
+    return Table(samples.columns, None if samples.weights is None else weights.from_linear(samples.weights, rows))
+
+
+def _role(stored: StoredAnalysis) -> Role:
+    letters = re.sub("[^a-z]", "", stored.label.lower())
+    return "combined" if stored.mixture_of or _COMBINED.search(letters) else "individual"
+
+
+def _name_streams(inventory: Inventory) -> None:
+    seen: Counter[str] = Counter()
+    for analysis in sorted(inventory.event.analyses, key=lambda each: inventory.snapshots[each.source].sha256):
+        seen[analysis.label] += 1
+        analysis.stream = analysis.label + (f"#{seen[analysis.label]}" if seen[analysis.label] > 1 else "")
+
+
+def _describe(analysis: Analysis) -> AnalysisRecord:
+    table, samples = analysis.posterior, analysis.stored.posterior
+    epochs = {parameter.epoch for parameter in map(describe, table.stored) if parameter}
+    return AnalysisRecord(
+        event=analysis.event,
+        source=analysis.source,
+        label=analysis.label,
+        alias=analysis.alias,
+        role=analysis.role,
+        rows=table.rows,
+        effective_rows=float(table.rows) if table.weights is None else weights.effective_size(table.weights),
+        prior_rows=analysis.prior.rows if analysis.prior else 0,
+        weighting="equal" if table.weights is None else "linear" if samples.log_weights is None else "log",
+        columns=tuple(sorted(table.stored)),
+        derived=tuple(table.derivable()),
+        epochs=tuple(name for suffix, name in EPOCHS.items() if suffix in epochs),
+        approximant=analysis.stored.approximant,
+        reference_frequency=analysis.stored.reference_frequency,
+        gps_time=analysis.gps_time,
+    )

@@ -1,0 +1,153 @@
+"""Rounding checks: does an analysis give the median and the two uncertainties that were printed for it?"""
+
+import tomllib
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from gwaudit.analysis.parameters.table import Table
+from gwaudit.analysis.records.audit import CENTRAL, HPD_IN_COSINE, Published
+from gwaudit.analysis.records.base import Status
+from gwaudit.analysis.sources.faults import listing
+from gwaudit.analysis.stages.event import Analysis, Event
+from gwaudit.analysis.stats.intervals import Interval, central, hpd_in_cosine, shortest
+from gwaudit.analysis.study.model import PrintedSpec, PublishedSpec
+from gwaudit.analysis.study.printed import parse_printed
+
+_CONVENTIONS = {"central": CENTRAL, "hpd": "90% HPD", "hpd_in_cosine": HPD_IN_COSINE}
+_RESAMPLINGS, _SIGMAS = 100, 2
+
+
+class _BuiltIn(PublishedSpec, frozen=True, kw_only=True):
+    """Applies to files of this format and name alone: another release of the event has other samples."""
+
+    format: str = "*"
+    file: str = "*"
+    # Parameters for which the source does not say how the value was made, with the reason. A miss only warns.
+    uncertain: dict[str, str] = {}
+
+
+@cache
+def _built_in_tables() -> list[_BuiltIn]:
+    text = files("gwaudit.assets").joinpath("published.toml").read_text(encoding="utf-8")
+    return msgspec.convert(tomllib.loads(text)["published"], list[_BuiltIn])
+
+
+def catalogue(path: Path) -> list[PublishedSpec]:
+    from gwaudit.analysis.sources.portal import read_catalogue
+
+    return read_catalogue(path)
+
+
+def check_published(event: Event) -> list[Published]:
+    own = [spec for spec in event.study.published if spec.event == event.name]
+    records = [record for spec in own for record in _check_table(event, spec, event.analyses, "fail")]
+    covered = {(record.source, record.label, record.parameter) for record in records}
+    for table in _built_in_tables():
+        printed_from = [
+            analysis
+            for analysis in (event.analyses if table.event == event.name else [])
+            if fnmatchcase(analysis.format, table.format) and fnmatchcase(analysis.file_name, table.file)
+        ]
+        for record in _check_table(event, table, printed_from, "skip") if printed_from else ():
+            if record.status == "fail" and record.parameter in table.uncertain:
+                record = replace(
+                    record, status="warn", message=f"{record.message}; {table.uncertain[record.parameter]}"
+                )
+            if (record.source, record.label, record.parameter) not in covered:
+                records.append(record)
+    return records + _check_catalogues(event)
+
+
+def _check_catalogues(event: Event) -> list[Published]:
+    """A catalogue lists every version of an event, and a release can be only one: the closest is reported."""
+    records = []
+    for path in event.study.catalogues:
+        versions = [spec for spec in catalogue(path) if spec.event == event.name]
+        checked = [list(_check_table(event, spec, event.analyses, "skip")) for spec in versions]
+        records += max(checked, key=_agreement, default=[])
+    return records
+
+
+def _agreement(records: list[Published]) -> float:
+    scores = {"pass": 1.0, "warn": 0.5, "fail": -0.01, "skip": 0.0}
+    return sum(scores[record.status] for record in records)
+
+
+def _check_table(event: Event, spec: PublishedSpec, analyses: list[Analysis], absent: Status) -> Iterator[Published]:
+    """`absent` is the status where the values have nothing to be compared with."""
+    targets, cause = _targets(spec, analyses)
+    for name, value in sorted(spec.values.items()):
+        printed = PrintedSpec(printed=value) if isinstance(value, str) else value
+        blank = Published(
+            event=event.name,
+            source=spec.source or "",
+            label=spec.label or "",
+            parameter=name,
+            printed=printed.printed,
+            convention=_CONVENTIONS[printed.interval],
+            citation=spec.citation,
+            status=absent if spec.label else "skip",
+            message=cause,
+        )
+        yield from [_check_value(event, analysis, blank, printed) for analysis in targets] or [blank]
+
+
+def _targets(spec: PublishedSpec, analyses: list[Analysis]) -> tuple[list[Analysis], str]:
+    candidates = [each for each in analyses if spec.source in (None, each.source, each.file_name)]
+    labels = listing(analysis.label for analysis in candidates) or "none"
+    if spec.label is not None:
+        return [each for each in candidates if each.label == spec.label], f"no such label; there are {labels}"
+    chosen = [each for each in candidates if each.role == "combined"] or candidates
+    return chosen if len(chosen) == 1 else [], f"the values name no label, and could be those of any of {labels}"
+
+
+def _check_value(event: Event, analysis: Analysis, blank: Published, spec: PrintedSpec) -> Published:
+    name, table = blank.parameter, _at_redshift(analysis.posterior, spec.redshift)
+    blank = replace(blank, source=analysis.source, label=analysis.label, status="skip")
+    needed = [name, f"cos_{name}"] if spec.interval == "hpd_in_cosine" else [name]
+    if not all(column in table for column in needed) or not (computed := _quantities(table, name, spec)):
+        return replace(blank, message=f"{name} is neither stored nor derivable")
+    printed = parse_printed(spec.printed, spec.rounded_to)
+    record, misses = replace(blank, computed=printed.rounded(computed)), printed.misses(computed)
+    if not any(misses):
+        return replace(record, status="pass", message="")
+    columns = Table({column: table[column] for column in needed}, table.weights)
+    errors = _sampling_errors(columns, name, spec, event.random(analysis, name, "published"))
+    within = all(miss <= _SIGMAS * error for miss, error in zip(misses, errors, strict=False))
+    exact = "{:.5g} +{:.5g} -{:.5g}".format(*computed)
+    message = f"the samples give {exact}, a miss {'within' if within else 'beyond'} sampling error"
+    return replace(record, status="warn" if within else "fail", message=message, within_sampling_error=within)
+
+
+def _at_redshift(table: Table, redshift: float | None) -> Table:
+    if redshift is None:
+        return table
+    detector_frame = {name: column for name, column in table.stored.items() if "_source" not in name}
+    return Table({**detector_frame, "redshift": np.full(table.rows, redshift)}, table.weights)
+
+
+def _quantities(table: Table, name: str, spec: PrintedSpec) -> tuple[float, ...]:
+    """The median, and the distances from it to the upper and lower ends. Empty without usable rows."""
+    interval: Interval | None = None
+    if spec.interval == "hpd_in_cosine":
+        interval = hpd_in_cosine(table[name], table[f"cos_{name}"], table.weights)
+    elif len(marginal := table.marginal(name)):
+        interval = (shortest if spec.interval == "hpd" else central)(marginal)
+        interval = Interval(*np.degrees(interval).tolist()) if spec.degrees else interval
+    return (interval.median, interval.upper - interval.median, interval.median - interval.lower) if interval else ()
+
+
+def _sampling_errors(table: Table, name: str, spec: PrintedSpec, random: np.random.Generator) -> list[float]:
+    usable = table.marginal(name)
+    replicates = []
+    for _ in range(_RESAMPLINGS):
+        rows = random.choice(usable.rows, round(usable.effective_size), p=usable.weights)
+        replicates.append(_quantities(Table({key: column[rows] for key, column in table.stored.items()}), name, spec))
+    return list(np.std([each for each in replicates if each], axis=0).tolist())

@@ -1,0 +1,62 @@
+"""Medians and 90% intervals of every parameter."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from gwaudit.analysis.parameters.catalogue import describe
+from gwaudit.analysis.records.audit import CENTRAL, CIRCULAR, HPD_IN_COSINE, Histogram, Summary
+from gwaudit.analysis.stages.binned import histogram, is_relative_time, why_unusable
+from gwaudit.analysis.stages.event import Analysis, Event
+from gwaudit.analysis.stats.bins import shared_edges
+from gwaudit.analysis.stats.intervals import Interval, central, circular, hpd_in_cosine
+from gwaudit.analysis.stats.marginal import Marginal
+
+HEADLINE_TILT = "tilt_1_infinity"
+
+
+def summarise(analysis: Analysis, name: str, marginal: Marginal, doubt: str) -> Iterator[Summary]:
+    table, parameter = analysis.posterior, describe(name)
+    blank = _blank(analysis, name, CENTRAL, parameter.unit if parameter else "", "no row has a finite value")
+    yield _filled(blank, central(marginal) if len(marginal) else None, doubt)
+    if parameter and parameter.period and len(marginal):
+        yield _filled(replace(blank, convention=CIRCULAR), circular(marginal, parameter.period), doubt)
+    if name.startswith("tilt_"):
+        interval = hpd_in_cosine(table[name], table[f"cos_{name}"], table.weights)
+        yield _filled(replace(blank, convention=HPD_IN_COSINE, unit="deg"), interval, doubt)
+
+
+def missing_headline_tilt(event: Event, analysis: Analysis) -> Iterator[Summary]:
+    """Says outright that the tilt which papers quote is not there, so that nobody takes another epoch's for it."""
+    if HEADLINE_TILT not in analysis.posterior and HEADLINE_TILT in (event.study.parameters or (HEADLINE_TILT,)):
+        cause = "the file has no tilts at infinity, and no other epoch stands in for them"
+        yield _blank(analysis, HEADLINE_TILT, HPD_IN_COSINE, "deg", cause)
+
+
+def summary_histograms(name: str, marginals: dict[Analysis, Marginal]) -> list[Histogram]:
+    usable = {analysis: marginal for analysis, marginal in marginals.items() if not why_unusable(marginal, name)}
+    absolute = {analysis: marginal for analysis, marginal in usable.items() if not is_relative_time(name, marginal)}
+    if not (shown := absolute or usable):
+        return []
+    edges = shared_edges(shown.values())
+    return [histogram(analysis, name, "posterior", "summary", marginal, edges) for analysis, marginal in shown.items()]
+
+
+def _blank(analysis: Analysis, name: str, convention: str, unit: str, cause: str) -> Summary:
+    return Summary(
+        event=analysis.event,
+        source=analysis.source,
+        label=analysis.label,
+        parameter=name,
+        convention=convention,
+        unit=unit,
+        derived=analysis.posterior.is_derived(name),
+        status="skip",
+        message=cause,
+    )
+
+
+def _filled(blank: Summary, interval: Interval | None, doubt: str) -> Summary:
+    if interval is None:
+        return blank
+    return replace(blank, status="warn" if doubt else "pass", message=doubt, **interval._asdict())

@@ -1,0 +1,42 @@
+"""Stage 2: is each analysis consistent with itself, with what it declares and with what was printed?"""
+
+from gwaudit.analysis.records.audit import Finding
+from gwaudit.analysis.records.results import Results
+from gwaudit.analysis.stages.checks.cosmology import check_cosmology
+from gwaudit.analysis.stages.checks.mixtures import check_mixtures
+from gwaudit.analysis.stages.checks.priors import check_priors
+from gwaudit.analysis.stages.checks.ranges import check_ranges
+from gwaudit.analysis.stages.checks.support import check_edges
+from gwaudit.analysis.stages.doubts import suspects
+from gwaudit.analysis.stages.event import Event
+from gwaudit.analysis.stages.identities import check_identities
+from gwaudit.analysis.stages.published import check_published
+from gwaudit.analysis.stages.summaries import missing_headline_tilt, summarise, summary_histograms
+
+
+def verify(event: Event) -> Results:
+    results = Results()
+    for analysis in event.analyses:
+        for check in (check_ranges, check_cosmology, check_priors, check_edges):
+            results.findings += check(analysis)
+        identities = list(check_identities(analysis))
+        results.identities += identities
+        if not identities:
+            message = "no stored column follows from the others, so there is no identity to check"
+            results.findings.append(analysis.finding("verify", "identities", "skip", message))
+        results.summaries += missing_headline_tilt(event, analysis)
+    results.findings += check_mixtures(event)
+    results.published += check_published(event)
+    if (event.study.published or event.study.catalogues) and not results.published:
+        message = f"the published values that were given include none for {event.name}"
+        results.findings.append(
+            Finding(event=event.name, stage="verify", check="published", status="warn", message=message)
+        )
+    doubts = {analysis: suspects(analysis, results) for analysis in event.analyses}
+    for name in event.parameters():
+        marginals = {each: each.posterior.marginal(name) for each in event.analyses if name in each.posterior}
+        for analysis, marginal in marginals.items():
+            results.summaries += summarise(analysis, name, marginal, doubts[analysis].get(name, ""))
+        results.histograms += summary_histograms(name, marginals)
+    results.summaries.sort(key=lambda summary: (summary.source, summary.label, summary.parameter))
+    return results

@@ -1,0 +1,149 @@
+"""Studies from command-line paths and study files, and back to study files."""
+
+import os
+import re
+import tomllib
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from gwaudit.analysis.errors import UsageError
+from gwaudit.analysis.parameters.catalogue import PARAMETERS, describe
+from gwaudit.analysis.study.keys import explain_invalid
+from gwaudit.analysis.study.model import PrintedSpec, SourceSpec, Study
+from gwaudit.analysis.study.printed import parse_printed
+
+_LARGEST_STUDY = 16 * 2**20
+
+
+def is_study_file(path: Path) -> bool:
+    return path.suffix.lower() == ".toml"
+
+
+def load_study(
+    paths: Iterable[Path | str | Study],
+    *,
+    event: str | None = None,
+    published: Iterable[Path | str] = (),
+    parameters: Sequence[str] = (),
+    seed: int | None = None,
+) -> Study:
+    """One study from posterior files, folders, archives and study files. Only study files are opened."""
+    parts = [_part(path) for path in paths]
+    for path in map(_absolute, published):
+        parts.append(Study(published=read_study(path).published) if is_study_file(path) else Study(catalogues=(path,)))
+    followups = [part.followup for part in parts if part.followup]
+    seeds = {part.seed for part in parts if part.seed} if seed is None else {seed}
+    if len(followups) > 1 or len(seeds) > 1:
+        raise UsageError("these study files each have their own follow-up or seed; run them one at a time")
+    _check_parameters(parameters, "--parameters")
+    study = Study(
+        source=tuple(replace(spec, event=spec.event or event) for part in parts for spec in part.source),
+        published=tuple(table for part in parts for table in part.published),
+        catalogues=tuple(path for part in parts for path in part.catalogues),
+        followup=followups[0] if followups else None,
+        parameters=tuple(sorted(set(parameters or [name for part in parts for name in part.parameters]))),
+        seed=seeds.pop() if seeds else 0,
+    )
+    if not study.source and not study.followup:
+        raise UsageError("nothing to audit: give a posterior file, or a study with a [[source]] or a [followup]")
+    return study
+
+
+def _part(given: Path | str | Study) -> Study:
+    if isinstance(given, Study):
+        return given
+    path = _absolute(given)
+    return read_study(path) if is_study_file(path) else Study(source=(SourceSpec(path=path),))
+
+
+def _absolute(given: Path | str, folder: Path = Path()) -> Path:
+    """Links are not followed: the name that the user gave may be the one that names the event."""
+    path = (folder / os.path.expanduser(given)).absolute()  # noqa: PTH111 - Path.expanduser raises on "~$draft.csv"
+    if path.name == "..":
+        return path.resolve()
+    return path.parent.resolve() / path.name if ".." in path.parts else path
+
+
+def read_study(path: Path) -> Study:
+    try:
+        if path.stat().st_size > _LARGEST_STUDY:
+            raise UsageError(f"{path.name}: is too large for a study file")
+        text = path.read_text(encoding="utf-8-sig")
+        tables = tomllib.loads(text)
+    except OSError as error:
+        raise UsageError(f"{path.name}: cannot be read: {(error.strerror or str(error)).lower()}") from error
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{path.name}: is not UTF-8 text, as TOML must be; save it as UTF-8") from error
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{path.name}: is not valid TOML: {error}") from error
+    try:
+        return study_from_tables(tables, path.parent, text)
+    except UsageError as error:
+        raise UsageError(f"{path.name}: {error}") from error
+
+
+def study_from_tables(tables: dict[str, Any], folder: Path, text: str = "") -> Study:
+    """Validate a study's tables, whose paths are relative to `folder`. `text` lets a message name the line."""
+    try:
+        study = msgspec.convert(tables, Study, dec_hook=lambda _, value: _path_in(folder, value))
+    except msgspec.ValidationError as error:
+        raise UsageError(explain_invalid(error, text)) from error
+    _check_parameters(study.parameters, "parameters")
+    _check_published(study)
+    return study
+
+
+def _path_in(folder: Path, value: Any) -> Path:
+    if not isinstance(value, str) or not value or re.search(r"[\x00-\x1f]", value):
+        raise TypeError("Expected a path in quotes, with forward slashes")
+    return _absolute(value, folder)
+
+
+def _check_parameters(names: Iterable[str], where: str) -> None:
+    for name in names:
+        if not describe(name):
+            nearest = get_close_matches(name.lower(), PARAMETERS, 1)
+            raise UsageError(
+                f"{where}: unknown parameter {name!r}" + (f"; did you mean {nearest[0]}?" if nearest else "")
+            )
+
+
+def _check_published(study: Study) -> None:
+    for table in study.published:
+        where = f"published values of {table.event}"
+        _check_parameters(table.values, where)
+        for name, value in table.values.items():
+            try:
+                parse_printed(value.printed if isinstance(value, PrintedSpec) else value)
+            except ValueError as error:
+                raise UsageError(f"{where}: {name}: {error}") from error
+
+
+def study_text(study: Study, folder: Path) -> str:
+    """The study as a file to be kept in `folder`."""
+    import tomli_w
+
+    def relative(path: Path) -> str:
+        return Path(os.path.relpath(path.parent.resolve(), folder.resolve()), path.name).as_posix()
+
+    return tomli_w.dumps(msgspec.to_builtins(study, enc_hook=relative))
+
+
+def save_study(study: Study, path: Path) -> None:
+    """Write a new study file; an existing file is never replaced."""
+    if not is_study_file(path):
+        raise UsageError(f"{path}: a study file's name ends in .toml")
+    text, created = study_text(study, path.parent), False
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            created = True
+            file.write(text)
+    except OSError as error:
+        if created:
+            path.unlink()
+        raise UsageError(f"{path}: cannot be written: {(error.strerror or str(error)).lower()}") from error

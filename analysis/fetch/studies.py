@@ -28,17 +28,19 @@ _CHIRP_TIME = 219.0  # seconds from 20 Hz to merger, for a chirp mass of one sol
 def audit_study(entry: Entry, runs: list[tuple[dict[str, Any], SourceSpec]], notes: list[str]) -> Study:
     """The downloads with their hashes, and each run's printed values under the label that it has in its file."""
     sources = tuple({source.path: source for _, source in runs}.values())
-    sources, plan = _own_event(entry.version.name, sources)
+    event = entry.version.name
+    sources, plan = _own_event(event, sources)
     labels = [
         (file.archive or file.path, file.name, analysis.label)
         for file in plan.files
         for analysis in read_release(file).analyses
     ]
-    citation = citation_of(entry.version.name, entry.version.catalog, entry.version.version)
+    citation = citation_of(event, entry.version.catalog, entry.version.version)
     published: dict[tuple[str, str], PublishedSpec] = {}
     for run, source in runs:
         family = str(run.get("waveform_family") or "")
-        values = printed_values(run) or (printed_values(entry.fields) if run.get("is_preferred") else {})
+        headline = entry.fields if run.get("is_preferred") else {}
+        values = printed_values(event, run) or printed_values(event, headline)
         place = _place_of(family, [(name, label) for path, name, label in labels if path == source.path])
         if values and place:
             spec = PublishedSpec(event=plan.name, source=place[0], label=place[1], citation=citation, values=values)

@@ -5,11 +5,13 @@ import hashlib
 import json
 import os
 import shutil
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from io import BufferedIOBase
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from gwaudit.analysis.errors import SourceError
 from gwaudit.analysis.sources.containers.opening import container_of, open_bytes
@@ -19,6 +21,7 @@ from gwaudit.analysis.sources.naming import printable
 from gwaudit.analysis.sources.survey import NOT_DATA, is_hidden, is_never_data
 
 _BLOCK_BYTES = 2**20
+_CLOCK_STEP = 2  # seconds: a file rewritten this soon may keep its time stamps
 _INDEX = "index.json"
 _CONTENT = "content"
 
@@ -55,8 +58,12 @@ def unpack(path: Path, sha256: str | None = None) -> tuple[Path, dict[str, str]]
     """The folder that holds the archive's data files, and the reason for each member that was left packed."""
     from filelock import FileLock
 
-    with path.open("rb") as stream:
-        digest = hashlib.file_digest(stream, "sha256").hexdigest()
+    memo = _digest_memo(path)
+    # Hashing gigabytes takes seconds, so it is skipped for an untouched archive, unless the study pins its hash.
+    digest = memo.read_text() if not sha256 and os.access(memo, os.R_OK) else ""
+    if len(digest) != 64:
+        with path.open("rb") as stream:
+            digest = hashlib.file_digest(stream, "sha256").hexdigest()
     if sha256 and digest != sha256.lower():
         raise SourceError(f"its SHA-256 is {digest}, but the study expects {sha256.lower()}")
     home = cache_folder() / digest
@@ -64,12 +71,20 @@ def unpack(path: Path, sha256: str | None = None) -> tuple[Path, dict[str, str]]
         home.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(home.with_suffix(".lock")):
             index = _intact_index(home) or _unpack_afresh(path, home)
+            if time.time() - path.stat().st_ctime > _CLOCK_STEP and memo == _digest_memo(path):
+                memo.write_text(digest)
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.ENOTDIR):
             cause = os.strerror(error.errno).lower()
             raise SourceError(f"cannot be unpacked into the cache ({cause}); set XDG_CACHE_HOME to move it") from error
         raise
     return home / _CONTENT, index["left_packed"]
+
+
+def _digest_memo(path: Path) -> Path:
+    status = path.stat()
+    stamp = (path.resolve(), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return cache_folder() / f"{hashlib.sha256(ascii(stamp).encode()).hexdigest()[:32]}.digest"
 
 
 def _stamps(content: Path) -> dict[str, list[int]]:
@@ -104,9 +119,8 @@ def _unpack_afresh(path: Path, home: Path) -> dict[str, Any]:
 def _extract(path: Path, folder: Path) -> dict[str, str]:
     left_packed, size = {}, 0
     try:
-        for count, member in enumerate(_zip_members(path) if container_of(path) == "zip" else _tar_members(path), 1):
+        for member in _zip_members(path) if container_of(path) == "zip" else _tar_members(path):
             size += member.size
-            check_limit("archive members", count)
             check_limit("unpacked bytes", size)
             name = _inside(member.name)
             if any(map(is_hidden, name.parts)):
@@ -152,12 +166,28 @@ def _write(member: _Member, target: Path) -> None:
         shutil.copyfileobj(source, output, _BLOCK_BYTES)
 
 
+class _SmallReads:
+    """tarfile reads an extended header whole, however long it claims to be."""
+
+    def __init__(self, stream: BufferedIOBase) -> None:
+        self._stream, self.seek, self.tell = stream, stream.seek, stream.tell
+
+    def seekable(self) -> bool:
+        return True
+
+    def read(self, size: int) -> bytes:
+        if not 0 <= size <= 4 * _BLOCK_BYTES:
+            raise SourceError(f"is a damaged archive: a header claims {size:,} bytes")
+        return self._stream.read(size)
+
+
 def _tar_members(path: Path) -> Iterator[_Member]:
     import tarfile
 
     with open_bytes(path) as stream:
-        with tarfile.open(fileobj=stream, mode="r:") as archive:
-            for entry in archive:
+        with tarfile.open(fileobj=cast(IO[bytes], _SmallReads(stream)), mode="r:") as archive:
+            for count, entry in enumerate(archive, 1):
+                check_limit("archive members", count)
                 if not entry.isdir():
                     yield _Member(
                         entry.name, entry.size, partial(archive.extractfile, entry) if entry.isreg() else None

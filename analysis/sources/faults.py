@@ -34,7 +34,7 @@ def cause_of(error: Exception) -> str:
         return "is truncated: the data end early"
     if isinstance(error, OSError) and error.errno:
         return f"cannot be read: {os.strerror(error.errno).lower()}"
-    if isinstance(error, OSError | zlib.error):
+    if isinstance(error, OSError | zlib.error) or type(error).__name__ in ("IsalError", "LZMAError", "BadZipFile"):
         return "is damaged: part of it cannot be decoded"
     # The libraries' own texts quote paths and times.
     return f"is damaged, or not laid out as its format requires ({type(error).__name__})"

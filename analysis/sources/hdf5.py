@@ -66,7 +66,8 @@ class _Files:
         if not isinstance(group, h5py.Group) or name in ("", ".") or "/" in name or not group.id.links.exists(key):
             return None
         if group.id.links.get_info(key).type == h5py.h5l.TYPE_HARD:
-            return group[key]
+            item = h5py.h5o.open(group.id, key)
+            return h5py.Dataset(item, readonly=True) if isinstance(item, h5py.h5d.DatasetID) else group[key]
         if hops > _MOST_HOPS:
             raise SourceError(f"the link {name} goes round in a circle")
         link = group.get(key, getlink=True)
@@ -145,7 +146,12 @@ class Hdf5Node(Node):
         if size == 0:
             return np.empty((0, *self.shape[1:]), self._dtype)
         self._require_written()
-        return np.asarray(self._dataset[rows])
+        if rows != slice(None) or self._dtype.kind not in "fS":
+            return np.asarray(self._dataset[rows])
+        # A metafile has hundreds of small datasets, for which h5py's slicing costs more than the reading.
+        values = np.empty(self.shape, self._dtype)
+        self._dataset.id.read(h5py.h5s.ALL, h5py.h5s.ALL, values)
+        return values
 
     def _require_written(self) -> None:
         """HDF5 returns zeros for storage that an interrupted writer never reached."""

@@ -1,6 +1,7 @@
 """The most that a source may hold. Sizes are checked as declared, before memory or disk is spent on them."""
 
 from gwaudit.analysis.errors import SourceError
+from gwaudit.analysis.sources.model import StoredAnalysis
 
 GIB = 2**30
 LIMITS = {
@@ -28,3 +29,7 @@ def check_table(rows: int, columns: int) -> None:
     check_limit("rows", rows)
     check_limit("columns", columns)
     check_limit("values", rows * columns)
+
+
+def check_analyses(analyses: list[StoredAnalysis]) -> None:
+    check_limit("values", sum(one.posterior.size + (one.prior.size if one.prior else 0) for one in analyses))

@@ -32,6 +32,10 @@ class Samples:
     weights: Floats | None = None
     log_weights: Floats | None = None
 
+    @property
+    def size(self) -> int:
+        return sum(column.size for column in self.columns.values())
+
 
 @dataclass
 class StoredAnalysis:

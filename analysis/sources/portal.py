@@ -12,6 +12,7 @@ from gwaudit.analysis.sources.containers.opening import container_of, open_bytes
 from gwaudit.analysis.sources.containers.text_layout import cells_of
 from gwaudit.analysis.sources.containers.text_table import read_lines
 from gwaudit.analysis.sources.faults import blaming, shorten
+from gwaudit.analysis.sources.names import split_unit
 from gwaudit.analysis.sources.standard import MISSING
 from gwaudit.analysis.study.model import PrintedSpec, PublishedSpec
 
@@ -26,6 +27,9 @@ _NAMES = {
     "primary_spin_magn": "a_1",
     "secondary_spin_magn": "a_2",
 }
+# GW170817's masses are HPD intervals at its host galaxy's redshift; how its other values were made is not stated.
+_HOST_REDSHIFTS = {"GW170817": 0.0099}
+_AT_HOST_REDSHIFT = ("mass_1_source", "mass_2_source", "chirp_mass_source")
 _SCALES = {"gpc": 1000}
 
 
@@ -49,7 +53,12 @@ def read_catalogue(path: Path) -> list[PublishedSpec]:
 
 
 def citation_of(event: str, catalogue: str, version: object) -> str:
-    return "GWOSC, " + (f"{catalogue}, " if catalogue else "") + event + (f" v{version}" if version else "")
+    return (
+        "GWOSC, "
+        + (f"{catalogue}, " if catalogue else "")
+        + event
+        + (f" v{version}".removesuffix(".0") if version else "")
+    )
 
 
 def _published(stored: Fields) -> Iterator[PublishedSpec]:
@@ -58,15 +67,18 @@ def _published(stored: Fields) -> Iterator[PublishedSpec]:
     if not name:
         raise SourceError("is not an export of GWOSC's catalogue: an event has no name")
     with blaming(name):
-        values = printed_values(fields)
+        values = printed_values(name, fields)
+    has_date = any(map(str.isdecimal, name))  # a spreadsheet's row of totals has none
     citation = citation_of(name, fields.get("catalog.shortname") or fields.get("catalog") or "", fields.get("version"))
     # GWTC-2.1 calls GW190814 by its full name, GW190814_211039, and so do its files.
     full_name = str(fields.get("shortname") or fields.get("id") or "").rpartition("-v")[0]
-    for event in dict.fromkeys([name, full_name if full_name.startswith(f"{name}_") else name]) if values else ():
+    for event in (
+        dict.fromkeys([name, full_name if full_name.startswith(f"{name}_") else name]) if values and has_date else ()
+    ):
         yield PublishedSpec(event=event, citation=citation, values=values)
 
 
-def printed_values(fields: Fields) -> dict[str, str | PrintedSpec]:
+def printed_values(event: str, fields: Fields) -> dict[str, str | PrintedSpec]:
     """The medians that have both offsets. One without them is a limit or a search's estimate, and is left out."""
     values: dict[str, str | PrintedSpec] = {}
     for stored, name in _NAMES.items():
@@ -75,7 +87,10 @@ def printed_values(fields: Fields) -> dict[str, str | PrintedSpec]:
         known = [(number * scale).normalize() for number in numbers if number is not None]
         if len(known) == 3 and any(known):
             values[name] = _printed(*known)
-    return values
+    if (redshift := _HOST_REDSHIFTS.get(event)) is None:
+        return values
+    masses = {name: text for name in _AT_HOST_REDSHIFT if isinstance(text := values.get(name), str)}
+    return {name: PrintedSpec(printed=text, interval="hpd", redshift=redshift) for name, text in masses.items()}
 
 
 def _decimal(name: str, value: object) -> Decimal | None:
@@ -104,7 +119,7 @@ def _csv_events(path: Path) -> Iterator[Fields]:
             (names, separator)
             for _, text in lines
             for separator in ",;\t|"
-            if {"name", "commonname"} & set(names := cells_of(text.lower(), separator)) and _NAMES.keys() & set(names)
+            if {"name", "commonname"} & set(names := _column_names(text, separator)) and _NAMES.keys() & set(names)
         ),
         None,
     )
@@ -118,6 +133,10 @@ def _csv_events(path: Path) -> Iterator[Fields]:
         # With semicolons, a spreadsheet writes decimal commas, but only if it has no use for the point.
         commas = separator == ";" and not any("." in c for n, c in zip(names, cells, strict=False) if n in _NAMES)
         yield dict(zip(names, (cell.replace(",", ".") if commas else cell for cell in cells), strict=False))
+
+
+def _column_names(line: str, separator: str) -> list[str]:
+    return [split_unit(name)[0] for name in cells_of(line, separator)]
 
 
 def _json_events(path: Path) -> Iterator[Fields]:

@@ -11,6 +11,7 @@ import zipfile
 
 import pytest
 
+from gwaudit.analysis.sources import archives
 from gwaudit.analysis.sources.archives import cache_folder
 from gwaudit.analysis.sources.limits import LIMITS
 from gwaudit.analysis.sources.reading import read_release
@@ -74,6 +75,17 @@ def test_the_cache_is_reused_until_it_is_touched(tmp_path):
     assert plan(path)[0].files[0].path.read_bytes() == TABLE
 
 
+def test_a_replaced_archive_is_unpacked_anew(tmp_path, monkeypatch):
+    monkeypatch.setattr(archives, "_CLOCK_STEP", -1)
+    path = pack(tmp_path / "a.tar.gz")
+    assert outline(plan(path)) == outline(plan(path)) == EVENTS
+    assert list(outline(plan(pack(path, {"GW150914.csv": TABLE})))) == ["GW150914"]
+
+
+def test_an_overlong_header_is_not_loaded(tmp_path):
+    assert "a header claims" in fault(pack(tmp_path / "a.tar.gz", {"a" * 2**23: TABLE}))
+
+
 def test_a_wrong_hash_unpacks_nothing(tmp_path):
     assert "the study expects" in fault(pack(tmp_path / "a.zip"), sha256="0" * 64)
 
@@ -119,6 +131,7 @@ def test_a_full_disk_leaves_nothing(tmp_path, monkeypatch):
 
 DIE_WHILE_UNPACKING = """
 import os, pathlib, shutil, sys
+from gwaudit.analysis.sources import archives
 from gwaudit.analysis.sources.archives import unpack
 shutil.copyfileobj = lambda source, output, length: (output.write(source.read(9999)), os.kill(os.getpid(), 9))
 unpack(pathlib.Path(sys.argv[1]))

@@ -40,7 +40,7 @@ def test_every_export_gives_the_same_values_and_no_limits(tmp_path, text):
 )
 def test_precision(numbers, printed):
     fields = dict(zip(("redshift", "redshift_upper", "redshift_lower"), numbers, strict=True))
-    assert printed_values(fields) == {"redshift": printed}
+    assert printed_values("GW1", fields) == {"redshift": printed}
 
 
 @pytest.mark.parametrize(
@@ -59,6 +59,8 @@ def test_real_exports(data, name):
     (entry,) = (spec for spec in published if spec.citation == "GWOSC, GWTC-1-confident, GW170608 v3")
     assert entry.values["mass_1_source"] == "11.0 +5.5 -1.7"
     assert entry.values["luminosity_distance"] == PrintedSpec(printed="320 +120 -110", rounded_to=10)
+    (neutron_stars,) = (spec.values for spec in published if spec.event == "GW170817")
+    assert neutron_stars["mass_1_source"] == PrintedSpec(printed="1.46 +0.12 -0.10", interval="hpd", redshift=0.0099)
     assert len([spec for spec in published if spec.event == "GW190814"]) == 3
     assert len([spec for spec in published if spec.event == "GW190814_211039"]) == 1
 

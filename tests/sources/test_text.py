@@ -35,6 +35,11 @@ VARIANTS = {
 }
 
 
+@pytest.fixture(autouse=True, params=[30, 2**15], ids=["many blocks", "one block"])
+def block_size(request, monkeypatch):
+    monkeypatch.setattr(text_table, "_BLOCK_CHARACTERS_PER_COLUMN", request.param)
+
+
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_variants(tmp_path, variant):
     (tmp_path / "a.csv").write_bytes(VARIANTS[variant].encode())
@@ -50,14 +55,8 @@ def test_compressed(tmp_path, compressor):
     assert "truncated" in refusal(tmp_path / "a.dat")
 
 
-def test_many_batches(tmp_path, monkeypatch):
-    monkeypatch.setattr(text_table, "_BATCH_CHARACTERS", 1)
-    (tmp_path / "a.csv").write_text(table_text(draws(400)))
-    assert_same(only(tmp_path / "a.csv").posterior.columns, draws(400))
-
-
 def test_missing_cells_complex_cells_and_degrees(tmp_path):
-    (tmp_path / "a.csv").write_text("mass_1,ra (deg),H1_matched_filter_snr\n1,180,(3+4j)\n,90,(1+0j)\nNA,nan,2\n")
+    (tmp_path / "a.csv").write_text("mass_1,ra (deg),H1_matched_filter_snr\n1,180,(3+4j)\n,90,(1+0j)\n#N/A,nan,2\n")
     columns = only(tmp_path / "a.csv").posterior.columns
     np.testing.assert_array_equal(columns["mass_1"], [1, np.nan, np.nan])
     np.testing.assert_allclose(columns["ra"], [np.pi, np.pi / 2, np.nan])
@@ -77,6 +76,7 @@ def test_no_header(tmp_path, separator):
         (CLEAN[:-25], "line 51 has 2 values"),
         (CLEAN + "1,2,3,4\n", "line 52 has 4 values"),
         (CLEAN + "mean,2,3\n", "line 52 holds 'mean' in column mass_1"),
+        (CLEAN + "#VALUE!,2,3\n", "line 52 holds '#VALUE!'"),
         (CLEAN + CLEAN, "line 52 holds 'mass_1'"),
         (f"{HEADER}\n1,2,3\n{CLEAN.replace(HEADER, 'm1,m2,distance')}", "line 3 holds 'm1'"),
         (CLEAN + '1,2,"1,234"\n', "line 52 holds '1,234'"),

@@ -15,9 +15,9 @@ from gwaudit.analysis.sources.tree import Node
 
 HEAD_BYTES = 4096
 _HDF5 = b"\x89HDF\r\n\x1a\n"
-_COMPRESSORS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ\x00": "lzma"}
+_COMPRESSORS = {b"\x1f\x8b": "isal.igzip", b"BZh": "bz2", b"\xfd7zXZ\x00": "lzma"}
 _BINARY = {b"\x93NUMPY": "npy", b"PK\x03\x04": "zip", b"PK\x05\x06": "zip", b"ARROW1": "Feather", b"PAR1": "Parquet"}
-_JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*(\{\s*["}]|\[\s*[\[{\]\d-])')
+_JSON_START = re.compile(rb'(\xef\xbb\xbf)?((//|```).*\n)*\s*(\{\s*["}]|\[\s*[\[{\]\d-])')
 _FOREIGN = {
     rb"\x80[\x02-\x05]": "is a Python pickle, which is never opened because it can run code; save it as HDF5 or text",
     rb"CDF[\x01\x02\x05]": "is NetCDF-3, whatever its name says, which is not read; save each event as a table",
@@ -53,8 +53,8 @@ def container_of(path: Path) -> str:
     with open_bytes(path) as stream:
         head = stream.read(HEAD_BYTES)
     kind = container_from(head)
-    if kind not in ("JSON", "tar", "text", "npy") and (module := _compressor(path)):
-        raise SourceError(f"is {kind} compressed with {module}; decompress it first")
+    if kind not in ("JSON", "tar", "text", "npy") and _compressor(path):
+        raise SourceError(f"is compressed {kind}; decompress it first")
     return kind
 
 

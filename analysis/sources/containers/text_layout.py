@@ -9,11 +9,12 @@ from gwaudit.analysis.sources.faults import ForeignFileError
 from gwaudit.analysis.sources.names import standard_name
 
 Line = tuple[int, str]  # its number, and its text
-COMMENT_MARKS = ("#", "%", "//")
 SPACES = " "
 _SEPARATORS = ("\t", ";", ",", "|", SPACES)
 _NUMBER = re.compile(r"\(?[-+\N{MINUS SIGN}]?(\d|[.,]\d)[\d.,eEdDj+-]*\)?|[-+]?(nan|inf)", re.I)
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
+# A spreadsheet's #N/A or #VALUE! in the first column does not make its row a comment.
+_COMMENT = re.compile(r'[ \t"]*(%|//|```|#(?!N/A|[A-Z/0]+[!?]))')
 _ROWS_TO_BE_SURE = 5
 
 
@@ -37,7 +38,7 @@ def cells_of(line: str, separator: str) -> list[str]:
 
 
 def is_comment(line: str) -> bool:
-    return line.lstrip(' \t"').startswith(COMMENT_MARKS)
+    return _COMMENT.match(line) is not None
 
 
 def is_number(cell: str) -> bool:

@@ -1,10 +1,10 @@
-"""Text tables. Lines are tidied here, a batch at a time, and Arrow's CSV parser turns them into numbers."""
+"""Text tables. Lines are tidied here, a block at a time, and Arrow's CSV parser turns them into numbers."""
 
 import io
 import math
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -26,35 +26,34 @@ from gwaudit.analysis.sources.tables import distinct
 from gwaudit.analysis.sources.tree import Array, Columns, Node
 from gwaudit.analysis.sources.weights import is_weight_like
 
+Block = tuple[int, str]  # the number of its first line, and whole lines of text
 _HEAD_LINES = 1000
+_FEWEST_HEAD_LINES = 30
 _HEAD_CHARACTERS = 2**18
-_BATCH_CHARACTERS = 2**23
+_BLOCK_CHARACTERS_PER_COLUMN = 2**15
+_LARGEST_BLOCK = 2**24
 
 
-def read_lines(opener: Callable[[], Any]) -> Generator[Line, None, None]:
-    """The lines that hold more than separators, with their numbers."""
-    longest, size = LIMITS["characters in a line"], 0
+def _blocks(opener: Callable[[], Any], characters: int) -> Generator[Block, None, None]:
+    longest, size, number = LIMITS["characters in a line"], 0, 1
     with io.TextIOWrapper(opener(), encoding="utf-8-sig", errors="replace") as stream:
-        for number, line in enumerate(iter(lambda: stream.readline(longest + 1), ""), 1):
-            size += len(line)
-            check_limit("characters in a line", len(line))
+        while text := stream.read(characters):
+            rest = stream.readline(longest + 1)
+            check_limit("characters in a line", len(text) - text.rfind("\n") - 1 + len(rest))
+            yield number, text + rest
+            size, number = size + len(text) + len(rest), number + text.count("\n") + 1
             check_limit("bytes of text", size)
-            if line.lstrip(' \t\n,;|"\x1a\N{NO-BREAK SPACE}'):
-                yield number, line.rstrip("\n")
-            else:
-                check_limit("rows", number // 2)
+            check_limit("rows", number // 2)  # blank lines take time too
 
 
-def _batches(lines: Iterator[Line], characters: int) -> Iterator[list[Line]]:
-    batch, size = [], 0
-    for line in lines:
-        batch.append(line)
-        size += len(line[1]) + 64
-        if size >= characters and len(batch) > 50:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+def _lines(block: Block) -> Iterator[Line]:
+    """The lines that hold more than separators."""
+    lines = enumerate(block[1].split("\n"), block[0])
+    return (line for line in lines if line[1].lstrip(' \t,;|"\x1a\N{NO-BREAK SPACE}'))
+
+
+def read_lines(opener: Callable[[], Any]) -> Iterator[Line]:
+    return chain.from_iterable(map(_lines, _blocks(opener, _HEAD_CHARACTERS)))
 
 
 class TextTable(Node):
@@ -63,9 +62,11 @@ class TextTable(Node):
     def __init__(self, opener: Callable[[], Any]) -> None:
         super().__init__()
         self._opener = opener
-        with closing(read_lines(opener)) as lines:
-            head = next(_batches(islice(lines, _HEAD_LINES), _HEAD_CHARACTERS), None)
-        if head is None:
+        head: list[Line] = []
+        with closing(_blocks(opener, _HEAD_CHARACTERS)) as blocks:
+            while len(head) < _FEWEST_HEAD_LINES and (block := next(blocks, None)):
+                head += islice(_lines(block), _HEAD_LINES)
+        if not head:
             raise SourceError("is empty")
         self._layout = find_layout(head)
         check_limit("columns", self._layout.width)
@@ -88,14 +89,14 @@ class TextTable(Node):
     def _read(self) -> list[Array]:
         layout, rows = self._layout, 0
         parts: list[list[Array]] = [[] for _ in range(layout.width)]
-        lines = (line for line in read_lines(self._opener) if line[0] >= layout.first_line and not is_comment(line[1]))
         parser = _Parser(layout)
-        for batch in _batches(lines, _BATCH_CHARACTERS):
-            rows += len(batch)
-            check_table(rows, layout.width)
-            for part, column in zip(parts, parser.parse(batch), strict=True):
-                part.append(column)
-        # Each column's batches are freed as it is joined.
+        for block in _blocks(self._opener, min(layout.width * _BLOCK_CHARACTERS_PER_COLUMN, _LARGEST_BLOCK)):
+            if columns := parser.parse(block):
+                rows += len(columns[0])
+                check_table(rows, layout.width)
+                for part, column in zip(parts, columns, strict=True):
+                    part.append(column)
+        # Each column's blocks are freed as it is joined.
         return [np.concatenate([np.empty(0), *parts.pop(0)]) for _ in range(layout.width)]
 
 
@@ -106,16 +107,19 @@ class _Parser:
         self._layout = layout
         self._irregular: set[int] = set()
 
-    def parse(self, batch: list[Line]) -> list[Array]:
-        import pyarrow as pa
-
+    def parse(self, block: Block) -> list[Array]:
         from gwaudit.analysis.sources.containers.arrow_files import to_numpy
 
+        if block[0] >= self._layout.first_line and not self._irregular:
+            # Most blocks are numbers throughout, and need no look at their lines.
+            table = self._arrow_table(block[1])
+            if table is not None and not any(column.null_count for column in table.columns):
+                return list(map(to_numpy, table.columns))
+        batch = [line for line in _lines(block) if line[0] >= self._layout.first_line and not is_comment(line[1])]
+        if not batch:
+            return []
         self._irregular |= self._irregular_in(batch[0][1])
-        try:
-            table = self._arrow_table([self._tidy(text) for _, text in batch])
-        except pa.ArrowInvalid:
-            table = None
+        table = self._arrow_table("\n".join([*(self._tidy(text) for _, text in batch), ""]))
         # An unclosed quotation mark joins lines.
         if table is None or table.num_rows != len(batch):
             rows = [self._cells(line) for line in batch]
@@ -138,19 +142,22 @@ class _Parser:
             return text.removesuffix(separator * spare)
         return text
 
-    def _arrow_table(self, rows: list[str]) -> Any:
+    def _arrow_table(self, text: str) -> Any:
+        """None if Arrow cannot read the text."""
         import pyarrow as pa
         from pyarrow import csv
 
         types = {str(i): pa.string() if i in self._irregular else pa.float64() for i in range(self._layout.width)}
-        content = "\n".join([*rows, ""]).encode()
-        return csv.read_csv(
-            pa.BufferReader(content),
-            csv.ReadOptions(column_names=list(types), use_threads=False, block_size=len(content) + 1),
-            csv.ParseOptions(delimiter=self._layout.separator),
-            csv.ConvertOptions(column_types=types, null_values=MISSING, decimal_point=self._layout.decimal_point),
-            pa.system_memory_pool(),
-        )
+        content = text.encode()
+        try:
+            return csv.read_csv(
+                pa.BufferReader(content),
+                csv.ReadOptions(column_names=list(types), use_threads=False, block_size=len(content) + 1),
+                csv.ParseOptions(delimiter=self._layout.separator),
+                csv.ConvertOptions(column_types=types, null_values=MISSING, decimal_point=self._layout.decimal_point),
+            )
+        except pa.ArrowInvalid:
+            return None
 
     def _cells(self, line: Line) -> list[str]:
         number, text = line

@@ -6,7 +6,7 @@ import numpy as np
 
 from gwaudit.analysis.errors import SourceError
 from gwaudit.analysis.sources.faults import blaming
-from gwaudit.analysis.sources.limits import check_limit
+from gwaudit.analysis.sources.limits import check_analyses, check_limit
 from gwaudit.analysis.sources.model import Note, Presence, Release, StoredAnalysis
 from gwaudit.analysis.sources.standard import Dialect, attach_prior, stored_analysis
 from gwaudit.analysis.sources.tables import column_names, read_columns
@@ -50,12 +50,11 @@ def _labels(root: Node) -> Iterator[tuple[str, Node]]:
 def read(root: Node, spec: SourceSpec, label: str) -> Release:
     groups = dict(_labels(root))
     check_limit("labels", len(groups))
-    analyses, values = [], 0
+    analyses = []
     for name, group in groups.items():
         with blaming(f"label {name}"):
             analyses.append(_analysis(name, group, spec))
-        values += sum(column.size for column in analyses[-1].posterior.columns.values())
-        check_limit("values", values)
+        check_analyses(analyses)
     version = root.text("version/pesummary")
     return Release("PESummary", analyses, f"pesummary {version}" if version else "")
 

@@ -8,7 +8,7 @@ from itertools import count
 from gwaudit.analysis.errors import SourceError
 from gwaudit.analysis.sources.faults import ForeignFileError, UnnamedColumnsError, blaming, listing
 from gwaudit.analysis.sources.layouts.dialects import USES_LAL_COSMOLOGY, code_of, dialect_of
-from gwaudit.analysis.sources.limits import check_limit
+from gwaudit.analysis.sources.limits import check_analyses, check_limit
 from gwaudit.analysis.sources.model import Note, Release, StoredAnalysis
 from gwaudit.analysis.sources.names import is_physical, standard_name
 from gwaudit.analysis.sources.standard import attach_prior, no_parameters, stored_analysis
@@ -68,7 +68,7 @@ def read(root: Node, spec: SourceSpec, label: str) -> Release:
         raise SourceError(f"holds prior samples ({listing(priors)}) but no posterior")
     check_limit("labels", len(posteriors))
     code = code_of(name for table in posteriors.values() for name in column_names(table))
-    analyses, values = [], 0
+    analyses = []
     for name, table in posteriors.items():
         labelled = len(posteriors) > 1 or name.endswith("_posterior")
         with blaming(f"label {name}") if labelled and name else nullcontext():
@@ -80,8 +80,7 @@ def read(root: Node, spec: SourceSpec, label: str) -> Release:
         if code in USES_LAL_COSMOLOGY:
             analysis.usual_cosmology = "Planck15_lal"
         analyses.append(analysis)
-        values += sum(column.size for column in analysis.posterior.columns.values())
-        check_limit("values", values)
+        check_analyses(analyses)
     return Release(code, analyses)
 
 

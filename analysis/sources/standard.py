@@ -38,8 +38,6 @@ class Dialect:
     renames: Mapping[str, str] = field(default_factory=dict)
     # Changes the renamed columns in place, and notes what it did.
     convert: Callable[[Table, list[Note]], None] | None = None
-    # The format says which column is the weight, so no other can be one.
-    settled_weights: bool = False
 
 
 def stored_analysis(label: str, stored: Columns, dialect: Dialect, spec: SourceSpec) -> StoredAnalysis:
@@ -90,7 +88,7 @@ def standardise(stored: Columns, dialect: Dialect, spec: SourceSpec, notes: list
     columns = _renamed(_numeric(_of_one_length(stored, notes), needed, notes), {**dialect.renames, **chosen}, notes)
     if dialect.convert:
         dialect.convert(columns, notes)
-    return take_weights(columns, spec, notes, settled=dialect.settled_weights)
+    return take_weights(columns, spec, notes)
 
 
 def _of_one_length(stored: Columns, notes: list[Note]) -> Columns:

@@ -23,13 +23,13 @@ def is_weight_like(stored: str) -> bool:
     return _WEIGHT_LIKE.fullmatch(split_unit(stored)[0]) is not None
 
 
-def take_weights(columns: dict[str, Floats], spec: SourceSpec, notes: list[Note], *, settled: bool) -> Samples:
-    """Move the weights out of the columns. In a `settled` format, no column but the format's own can be a weight."""
+def take_weights(columns: dict[str, Floats], spec: SourceSpec, notes: list[Note]) -> Samples:
+    """Move the weights out of the columns."""
     if spec.weights == "none":
         if unused := [name for name in columns if is_weight_like(name)]:
             notes.append(Note("weights", f"{listing(unused)} left unapplied, as the study asks"))
         return Samples(columns)
-    name = spec.weights or spec.log_weights or _recognised(columns, notes, settled)
+    name = spec.weights or spec.log_weights or _recognised(columns)
     if name is None:
         return Samples(columns)
     if name not in columns:
@@ -40,20 +40,16 @@ def take_weights(columns: dict[str, Floats], spec: SourceSpec, notes: list[Note]
     return Samples(columns, log_weights=values) if logarithmic else Samples(columns, weights=values)
 
 
-def _recognised(columns: dict[str, Floats], notes: list[Note], settled: bool) -> str | None:
+def _recognised(columns: dict[str, Floats]) -> str | None:
     candidates = {name: split_unit(name)[0] for name in columns if is_weight_like(name)}
     linear = [name for name, plain in candidates.items() if _LINEAR.fullmatch(plain)]
     known = linear + [name for name, plain in candidates.items() if _LOG.fullmatch(plain)]
     if len(known) == 2 and len(linear) == 1 and _agree(columns[known[0]], columns[known[1]]):
         del candidates[known.pop()]
-    if settled:
-        known = linear[:1]
     doubtful = [name for name in candidates if name not in known[:1] and np.ptp(columns[name]) != 0]
-    if doubtful and not settled:
+    if doubtful:
         names = listing([*known[:1], *doubtful])
         raise SourceError(f"cannot tell whether the rows are to be weighted by {names}; {_ADVICE}")
-    if doubtful:
-        notes.append(Note("weights", f"{listing(doubtful)} is no weight in this format, and is not applied", "warn"))
     return known[0] if known else None
 
 

@@ -183,9 +183,13 @@ def test_two_names_for_one_parameter(tmp_path):
     ],
 )
 def test_weights(tmp_path, extra, settings, kind):
-    posterior = only(write_table(tmp_path / "a.csv", draws(**extra)), **settings).posterior
-    for field in ("weights", "log_weights"):
-        np.testing.assert_array_equal(getattr(posterior, field), RAMP if field == kind else None)
+    for path in (
+        write_table(tmp_path / "a.csv", draws(**extra)),
+        write_metafile(tmp_path / "a.h5", {"a": draws(**extra)}),
+    ):
+        posterior = only(path, **settings).posterior
+        for field in ("weights", "log_weights"):
+            np.testing.assert_array_equal(getattr(posterior, field), RAMP if field == kind else None)
 
 
 def test_doubtful_weights_are_never_guessed(tmp_path):

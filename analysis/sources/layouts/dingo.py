@@ -25,7 +25,7 @@ def _version(root: Node) -> str:
 def read(root: Node, spec: SourceSpec, label: str) -> Release:
     settings = as_text(root.attribute("settings"))
     convert = partial(_convert, settings=settings, trigger=root.number("event_metadata/time_event"))
-    dialect = Dialect({"chi_1": "spin_1z", "chi_2": "spin_2z"}, convert, settled_weights=True)
+    dialect = Dialect({"chi_1": "spin_1z", "chi_2": "spin_2z"}, convert)
     analysis = stored_analysis(label, read_columns(root["samples"]), dialect, spec)
     if analysis.posterior.weights is None and analysis.posterior.log_weights is None:
         message = "no weights: these are the network's proposals, unless they were resampled after importance sampling"

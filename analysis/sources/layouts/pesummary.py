@@ -13,7 +13,7 @@ from gwaudit.analysis.sources.tables import column_names, read_columns
 from gwaudit.analysis.sources.tree import Branch, Columns, Node, as_text
 from gwaudit.analysis.study.model import SourceSpec
 
-_DIALECT = Dialect(settled_weights=True)
+_DIALECT = Dialect()
 _SAMPLES = ("posterior_samples", "mcmc_chains")
 _NOT_LABELS = ("history", "version", "strain")
 _REFERENCE_FREQUENCY = (

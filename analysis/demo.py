@@ -76,7 +76,9 @@ def write_release(path: Path, recipe: Recipe) -> None:
     mixture = {name: np.concatenate([columns[name][:share] for columns in posteriors.values()]) for name in names}
     with h5py.File(path, "w") as file:
         for label, columns in {**posteriors, MIXTURE: mixture}.items():
-            file[f"{label}/posterior_samples"] = np.rec.fromarrays(list(columns.values()), names=list(columns))
+            file[f"{label}/posterior_samples"] = np.rec.fromarrays(
+                columns.values(), [(name, float) for name in columns]
+            )
             file[f"{label}/description"] = [b"Simulated by gwaudit. These samples describe no real event."]
             file[f"{label}/meta_data/meta_data/cosmology"] = [PLANCK15.name.encode()]
         file[f"{MIXTURE}/meta_data/meta_data/combined"] = [",".join(posteriors).encode()]

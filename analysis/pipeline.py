@@ -56,7 +56,7 @@ def run_on(
     for here, group in groupby(plans, lambda plan: len(plans) == 1 or study.followup_of(plan.name) is not None):
         if here:
             threads = min(jobs or available_cores(), _MOST_THREADS)
-            yield from _run_here(EventTask(next(group), study, ordered, threads), workers)
+            yield from _audit(EventTask(next(group), study, ordered, threads), workers)
         else:
             yield from _run_elsewhere([EventTask(plan, study, ordered) for plan in group], workers)
 
@@ -82,7 +82,7 @@ def load_event(study: Study, name: str) -> Event:
     return inventory.event
 
 
-def _run_here(task: EventTask, workers: Workers) -> Iterator[Message]:
+def _audit(task: EventTask, workers: Workers | None) -> Iterator[Message]:
     stage: Stage = "preflight"
     try:
         with threadpool_limits(1):
@@ -109,7 +109,7 @@ def _run_elsewhere(tasks: list[EventTask], workers: Workers) -> Iterator[Message
 def _audit_in_worker(task: EventTask, report: Report) -> list[Message]:
     """Progress goes out at once. Records go back together, so that a retried task cannot deliver them twice."""
     kept: list[Message] = []
-    for message in audit_event(task):
+    for message in _audit(task, None):
         if isinstance(message, Progress):
             report(message)
         else:

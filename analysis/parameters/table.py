@@ -67,7 +67,8 @@ class Table:
         """These columns and every parameter that is computed from them, here or by whoever wrote the file."""
         reached = set(columns)
         forward = [relation for relation in relations() if relation.tolerance and not relation.needs_cosmology]
-        steps = [relation for relation in forward if relation.target in self.stored] + list(self._routes.values())
+        steps = [each for each in forward if each.target in self.stored and all(name in self for name in each.inputs)]
+        steps += self._routes.values()
         while more := {step.target for step in steps if not reached.isdisjoint(step.inputs)} - reached:
             reached |= more
         return reached

@@ -5,6 +5,7 @@ from typing import Literal
 from gwaudit.analysis.records.base import Judged, Record, Stage
 
 Role = Literal["individual", "combined"]
+Content = Literal["posterior", "prior", "strain", "psd"]
 Kind = Literal["posterior", "prior"]
 Comparison = Literal["summary", "information", "divergence"]
 CENTRAL = "90% central"
@@ -21,7 +22,7 @@ class StageRun(Record, frozen=True, kw_only=True):
 
 class InputFile(Record, frozen=True, kw_only=True):
     source: str
-    content: Literal["posterior", "prior", "strain", "psd"]
+    content: Content
     format: str
     size: int
     sha256: str

@@ -30,7 +30,7 @@ class Judged(Record, frozen=True, kw_only=True):
 
 
 def stages_named(names: Iterable[str]) -> tuple[Stage, ...]:
-    """Stages by name, by number, or as the app's tabs call them. The report is no stage of its own: it always follows."""
+    """Stages by name, by number, or as the app's tabs call them. The report follows whatever ran."""
     known: dict[str, Stage] = {"kl": "information", "js": "divergence", "follow-up": "followup"}
     known |= {"report": "preflight", "6": "preflight"}
     known |= {name: stage for number, stage in enumerate(STAGES, 1) for name in (stage, str(number))}

@@ -46,9 +46,14 @@ def suspects(analysis: Analysis, verified: Results) -> dict[str, str]:
 
 def mismatched_priors(analysis: Analysis, verified: Results) -> dict[str, str]:
     """Parameters whose stored prior is not the one that the posterior was drawn under."""
-    faults = [
-        (_DISTANCE_DEPENDENT if finding.parameter in _DISTANCE_DEPENDENT else {finding.parameter}, finding.message)
+    mismatches = [
+        finding
         for finding in verified.findings
         if finding.status == "warn" and finding.check in (MISMATCH, OUT_OF_BOUNDS) and _about(analysis, finding)
     ]
-    return _spread(analysis, faults)
+    intrinsic = [({each.parameter}, each.message) for each in mismatches if each.parameter not in _DISTANCE_DEPENDENT]
+    causes = _spread(analysis, intrinsic)
+    for finding in mismatches:
+        if finding.parameter in _DISTANCE_DEPENDENT:
+            causes |= dict.fromkeys(_DISTANCE_DEPENDENT, finding.message)
+    return causes

@@ -5,13 +5,12 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 
 from gwaudit.analysis.errors import SourceError
 from gwaudit.analysis.hashing import Snapshot, snapshot
 from gwaudit.analysis.parameters.catalogue import EPOCHS, describe
 from gwaudit.analysis.parameters.table import Table
-from gwaudit.analysis.records.audit import AnalysisRecord, Finding, InputFile, Role
+from gwaudit.analysis.records.audit import AnalysisRecord, Content, Finding, InputFile, Role
 from gwaudit.analysis.records.base import Stage, Status
 from gwaudit.analysis.records.results import Results
 from gwaudit.analysis.sources.faults import blaming, listing
@@ -80,8 +79,10 @@ def _admit(inventory: Inventory, file: SourceFile) -> None:
         with blaming(file.name):
             taken = hashing.result() if hashing else snapshot(file.path)
     _list_input(inventory, file.name, taken, "posterior", release)
-    companions: list[tuple[Path, Literal["posterior", "prior"]]] = [(path, "posterior") for path in release.linked]
-    for path, content in [*companions, *([(file.spec.prior, "prior")] if file.spec.prior else [])]:
+    companions: dict[Path, Content] = dict.fromkeys(release.linked, "posterior")
+    if file.spec.prior:
+        companions[file.spec.prior] = "prior"
+    for path, content in companions.items():
         with blaming(path.name):
             _list_input(inventory, f"{file.name} + {path.name}", snapshot(path), content, None)
     for note in [*release.notes, *_check_against_study(file, release, taken.sha256)]:
@@ -101,9 +102,7 @@ def _admit_followup(inventory: Inventory, spec: FollowupSpec) -> None:
     inventory.snapshots |= {record.source: snapshot(paths[record.source]) for record in checked.inputs}
 
 
-def _list_input(
-    inventory: Inventory, name: str, taken: Snapshot, content: Literal["posterior", "prior"], release: Release | None
-) -> None:
+def _list_input(inventory: Inventory, name: str, taken: Snapshot, content: Content, release: Release | None) -> None:
     inventory.snapshots[name] = taken
     inventory.results.inputs.append(
         InputFile(

@@ -34,7 +34,7 @@ def shortest(marginal: Marginal) -> Interval:
     widths = values[last] - values[: len(last)]
     round_off = 4 * np.spacing(max(abs(marginal.low), abs(marginal.high)))
     first = int(np.argmax(widths <= widths.min() + round_off))
-    return Interval(*marginal.quantiles(0.5), float(values[first]), float(values[last[first]]))
+    return Interval(marginal.quantiles(0.5)[0], float(values[first]), float(values[last[first]]))
 
 
 def hpd_in_cosine(angle: Floats, cosine: Floats, weights: Floats | None) -> Interval | None:

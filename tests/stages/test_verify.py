@@ -1,0 +1,228 @@
+"""Faults planted in a sound release, and sound releases that must raise no alarm."""
+
+import numpy as np
+import pytest
+
+from gwaudit.analysis.api import audit
+from gwaudit.analysis.parameters.cosmology import PLANCK15, PLANCK15_LAL, Cosmology
+from gwaudit.analysis.parameters.table import Table
+from gwaudit.analysis.stages.checks.support import declared_arguments
+from tests.releases import alarms, metafile, one, posterior, prior, rows_of
+
+
+@pytest.fixture
+def verified(tmp_path):
+    def run(columns, extra=None, others=None):
+        return audit(
+            metafile(tmp_path / "release.h5", {"A": columns, **(others or {})}, extra=extra), stages=["verify"]
+        )
+
+    return run
+
+
+def failed(results):
+    return {record.parameter for record in alarms(results, ["fail"])}
+
+
+def test_a_sound_release_passes_every_identity(verified):
+    results = verified(posterior())
+    assert not alarms(results)
+    assert len(results.identities) > 30
+    assert {row.status for row in results.identities} == {"pass"}
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "mass_ratio",
+        "symmetric_mass_ratio",
+        "chirp_mass",
+        "chirp_mass_source",
+        "total_mass",
+        "mass_2_source",
+        "chi_eff",
+        "chi_eff_infinity",
+        "chi_p",
+        "chi_p_infinity",
+        "spin_1z",
+        "spin_2z_infinity",
+        "tilt_1",
+        "cos_tilt_2",
+        "cos_theta_jn",
+        "luminosity_distance",
+    ],
+)
+def test_one_wrong_cell_is_caught(verified, name):
+    columns = posterior()
+    columns[name][np.argsort(np.abs(columns[name]))[1000]] *= 0.999
+    results = verified(columns)
+    assert name in failed(results)
+    assert rows_of(results.identities, parameter=name, status="fail")[0].fraction_outside == 1 / 2000
+
+
+def test_the_error_measures(verified):
+    columns = posterior(only=["mass_1", "mass_2"])
+    exact = columns["mass_1"] + columns["mass_2"]
+    row = one(verified(columns | {"total_mass": exact + 0.5}).identities)
+    assert [row.max_abs_error, row.rms_error, row.fraction_outside] == pytest.approx([0.5, 0.5, 1])
+    assert row.max_rel_error == pytest.approx(0.5 / (exact.min() + 0.5))
+    assert [row.median_difference, row.lower_difference, row.upper_difference] == pytest.approx([-0.5] * 3)
+
+
+def test_a_mixed_up_epoch_shows_everywhere_but_in_chi_eff(verified):
+    columns = posterior()
+    for name in ("spin_1z", "spin_2z", "chi_p"):
+        columns[f"{name}_infinity"] = columns[name]
+    assert failed(verified(columns)) == {"spin_1z_infinity", "spin_2z_infinity", "chi_p_infinity"}
+
+
+def test_swapped_masses_fail_and_are_not_repaired(verified):
+    columns = posterior(only=["mass_1", "mass_2"])
+    columns["mass_1"][5], columns["mass_2"][5] = columns["mass_2"][5], columns["mass_1"][5]
+    results = verified(columns)
+    assert failed(results) == {"mass_1", "mass_ratio"}
+    assert "row 6" in one(results.findings, check="ordering").message
+    assert one(results.summaries, parameter="chirp_mass").status == "warn"
+
+
+@pytest.mark.parametrize(("name", "value"), [("a_1", 1.2), ("cos_tilt_1", -1.01), ("mass_2", 0), ("dec", 2)])
+def test_unphysical_values_fail(verified, name, value):
+    columns = posterior(only=["mass_1", name])
+    columns[name][0] = value
+    assert name in failed(verified(columns))
+
+
+def test_derived_columns_are_not_verified_against_themselves(verified):
+    results = verified(posterior(only=["mass_1", "mass_2", "luminosity_distance"]))
+    assert not results.identities
+    assert one(results.summaries, parameter="chirp_mass_source").derived
+
+
+STORAGES = {
+    "float32": lambda column: column.astype(np.float32),
+    "6 digits": lambda column: np.char.mod("%.6g", column).astype(float),
+    "4 decimals": lambda column: np.round(column, 4),
+}
+
+
+@pytest.mark.parametrize("storage", STORAGES)
+def test_coarse_storage_is_judged_at_its_own_precision(verified, storage):
+    columns = {name: STORAGES[storage](column) for name, column in posterior().items() if name != "geocent_time"}
+    assert not alarms(verified(columns))
+    columns["chirp_mass"] = STORAGES[storage](columns["chirp_mass"] * 1.001)
+    assert "chirp_mass" in failed(verified(columns))
+
+
+def with_redshift(cosmology):
+    columns = posterior(only=["mass_1", "mass_2", "luminosity_distance"])
+    return columns | {"redshift": cosmology.redshift(columns["luminosity_distance"])}
+
+
+@pytest.mark.parametrize(
+    ("used", "declared", "status"),
+    [(PLANCK15, "Planck15_lal", "warn"), (PLANCK15_LAL, "Planck15", "warn"), (PLANCK15_LAL, "Planck15_LAL", "pass")],
+)
+def test_the_cosmology_is_read_from_the_rows(verified, used, declared, status):
+    results = verified(with_redshift(used), {"A/meta_data/meta_data/cosmology": declared})
+    finding = one(results.findings, check="cosmology")
+    assert finding.status == status
+    assert f"follow {used.name} (" in finding.message and f"declares {declared}" in finding.message
+    assert not failed(results)
+
+
+def test_unlisted_and_mixed_cosmologies_are_no_failure(verified):
+    results = verified(with_redshift(Cosmology("", 70, 0.3)))
+    assert not alarms(results) and "H0 = 70.0, Om = 0.300" in one(results.findings, check="cosmology").message
+    columns = with_redshift(PLANCK15_LAL)
+    (alarm,) = alarms(verified(columns | {"comoving_distance": PLANCK15.comoving_distance(columns["redshift"])}))
+    assert (alarm.status, alarm.parameter) == ("warn", "comoving_distance")
+
+
+def test_a_host_redshift_is_no_cosmology(verified):
+    assert not alarms(verified(with_redshift(PLANCK15) | {"redshift": np.full(2000, 0.2)}))
+
+
+def mixed(*labels):
+    return {name: np.concatenate([posterior(label)[name][:900] for label in labels]) for name in posterior()}
+
+
+@pytest.mark.parametrize(
+    ("label", "names", "status"),
+    [("Mixed", "A,B,XO4a", "fail"), ("Mixed+XO4a", "", "fail"), ("Mixed", "", "warn"), ("Mixed", "A,B", "pass")],
+)
+def test_a_mixture_that_lacks_a_model(verified, label, names, status):
+    others = {"B": posterior("B"), "XO4a": posterior("C"), label: mixed("A", "B")}
+    results = verified(posterior(), {f"{label}/meta_data/meta_data/combined": names} if names else None, others)
+    finding = one(results.findings, check="mixture")
+    assert finding.status == status
+    assert finding.message.startswith("holds 50.0% A, 50.0% B; no row of XO4a")
+
+
+def test_a_copied_label_is_noticed_in_any_row_order(verified):
+    copy = {name: column[::-1] for name, column in posterior().items()}
+    (alarm,) = alarms(verified(posterior(), others={"B": copy, "C": posterior("C")}))
+    assert (alarm.check, alarm.label, alarm.message) == ("copy", "B", "has the same rows as A")
+
+
+def test_a_pile_against_a_prior_edge(verified):
+    columns = posterior(rows=6000, only=["chirp_mass", "mass_ratio"])
+    (alarm,) = alarms(verified({name: column[columns["chirp_mass"] < 28.2] for name, column in columns.items()}))
+    assert (alarm.check, alarm.parameter) == ("prior_edge", "chirp_mass")
+    # Equal masses are an edge of physics, not of the prior.
+    assert not alarms(verified(columns | {"mass_ratio": 1 - np.abs(columns["mass_ratio"] - 0.6)}))
+
+
+def gains(path, columns, prior_columns, extra=None):
+    results = audit(metafile(path, {"A": columns}, {"A": prior_columns}, extra), stages=["kl"], jobs=1)
+    return {row.parameter: row for row in results.information_gain if row.bins == 40}
+
+
+def comoving_prior():
+    sampled = {name: prior(rows=12_000)[name] for name in ("chirp_mass", "mass_ratio", "luminosity_distance")}
+    redshift = PLANCK15.redshift(sampled["luminosity_distance"])
+    slope = np.gradient(PLANCK15.comoving_distance(np.sort(redshift)), np.sort(sampled["luminosity_distance"]))
+    chance = np.interp(redshift, np.sort(redshift), slope) / (1 + redshift) ** 3
+    kept = np.random.default_rng(0).random(12_000) < chance / chance.max()
+    return {name: column[kept] for name, column in sampled.items()}
+
+
+SAMPLED = ["chirp_mass", "mass_ratio", "luminosity_distance"]
+
+
+@pytest.mark.parametrize(
+    ("name", "extra", "thinned", "withheld"),
+    [
+        ("mixed_cosmo.h5", None, False, True),
+        ("mixed_cosmo.h5", None, True, False),
+        ("mixed_nocosmo.h5", None, False, False),
+        ("renamed.h5", {"A/meta_data/meta_data/reweighting": "uniform_in_comoving_volume"}, False, True),
+        ("o4.h5", {"A/priors/analytic/luminosity_distance": "UniformSourceFrame(minimum=1, maximum=3e3)"}, False, True),
+    ],
+)
+def test_a_prior_left_behind_by_reweighting_is_not_used(tmp_path, name, extra, thinned, withheld):
+    rows = gains(tmp_path / name, posterior(only=SAMPLED), comoving_prior() if thinned else prior(), extra)
+    for parameter in ("luminosity_distance", "redshift", "mass_1_source"):
+        assert (rows[parameter].kl_bits is None) == withheld == ("withheld" in rows[parameter].message)
+    assert rows["chirp_mass"].kl_bits > 1
+
+
+@pytest.mark.parametrize("declared", [True, False])
+def test_a_posterior_beyond_its_prior_gets_no_information_gain(tmp_path, declared):
+    names = ["mass_ratio", "a_1", "a_2", "cos_tilt_1", "cos_tilt_2"]
+    low_spin = {name: prior()[name] * (0.8 if name == "a_2" and not declared else 1) for name in names}
+    extra = {"A/priors/analytic/a_2": "Uniform(minimum=0, maximum=0.8)"} if declared else None
+    rows = gains(tmp_path / "release.h5", posterior(only=names), low_spin, extra)
+    assert {name for name in ("a_1", "a_2", "chi_eff", "tilt_2") if rows[name].kl_bits is None} == {"a_2", "chi_eff"}
+
+
+def test_declared_priors_are_read_as_text():
+    nested = "AlignedSpin(a_prior=Uniform(minimum=0, maximum=0.8), name='(x', minimum=np.float64(-0.5), maximum=.5)"
+    assert declared_arguments(nested) == {"minimum": -0.5, "maximum": 0.5}
+    assert declared_arguments("Uniform(minimum=__import__('os').getpid(), maximum=2*np.pi)") == {}
+
+
+def test_tilts_are_reported_under_their_own_epoch_alone(verified):
+    columns = posterior(only=["mass_1", "cos_tilt_1"])
+    rows = rows_of(verified(columns).summaries, convention="90% HPD in cosine")
+    assert [(row.parameter, row.status) for row in rows] == [("tilt_1", "pass"), ("tilt_1_infinity", "skip")]
+    assert rows[0].median == pytest.approx(np.degrees(np.median(Table(columns)["tilt_1"])))

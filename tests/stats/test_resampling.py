@@ -1,0 +1,71 @@
+"""Draws at the level of bins against plain resampling of rows."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from gwaudit.analysis.stats.bins import shared_edges
+from gwaudit.analysis.stats.js import js_replicates
+from gwaudit.analysis.stats.marginal import Marginal
+from gwaudit.analysis.stats.resampling import bootstrap_counts, random_sides, split_equal_rows, split_units
+from gwaudit.analysis.stats.weights import normalise
+
+ROWS = 1500
+VALUES = np.random.default_rng(0).gamma(3, size=ROWS)
+WEIGHTS = normalise(np.random.default_rng(1).gamma(2, size=ROWS))
+EDGES = shared_edges([Marginal(VALUES)])
+
+
+def plain_masses(rows, weights=None):
+    sums = np.histogram(VALUES[rows], EDGES, weights=None if weights is None else weights[rows])[0]
+    return sums / sums.sum()
+
+
+def assert_same_distribution(fast, plain):
+    assert stats.ks_2samp(fast, plain).pvalue > 0.001
+    assert np.mean(fast) == pytest.approx(np.mean(plain), rel=0.03)
+
+
+@pytest.mark.parametrize("weights", [None, WEIGHTS])
+def test_bootstrap_is_row_resampling(weights):
+    marginal, random = Marginal(VALUES, weights), np.random.default_rng(2)
+    masses, size = marginal.masses(EDGES), round(marginal.effective_size)
+    counts = np.concatenate([bootstrap_counts(masses, marginal.effective_size, random) for _ in range(4)])
+    plain = np.array([plain_masses(random.choice(ROWS, size, p=weights)) for _ in range(2000)])
+    assert counts.shape == (2000, 80)
+    assert set(counts.sum(axis=1)) == {size}
+    assert not counts[:, masses == 0].any()
+    assert_same_distribution(js_replicates(counts / size, masses), js_replicates(plain, masses))
+
+
+@pytest.mark.parametrize("size", [2, 30, 5000, 3_000_000])
+def test_bootstrap_counts_have_the_multinomial_distribution(size):
+    masses, random = np.array([0.5, 0, 0.3, 0.199, 0.001, 5e-324]), np.random.default_rng(3)
+    counts = np.concatenate([bootstrap_counts(masses, size, random) for _ in range(60)])
+    covariance = size * (np.diag(masses) - np.outer(masses, masses))
+    assert np.cov(counts.T) == pytest.approx(covariance, abs=0.008 * size)
+    for column, mass in zip(counts.T, masses, strict=True):
+        seen = np.unique(column)
+        below = np.searchsorted(np.sort(column), seen, "right") / len(column)
+        assert np.abs(below - stats.binom.cdf(seen, size, mass)).max() < 1.95 / len(column) ** 0.5
+    assert abs(np.corrcoef(counts[1:, 0], counts[:-1, 0])[0, 1]) < 0.025
+
+
+@pytest.mark.parametrize(("weights", "by_units"), [(None, False), (None, True), (WEIGHTS, True)])
+def test_halves_are_row_halves(weights, by_units):
+    marginal, random = Marginal(VALUES, weights), np.random.default_rng(4)
+
+    def halves():
+        if by_units:
+            return split_units(marginal, EDGES, random_sides(ROWS, random), np.arange(ROWS))
+        return split_equal_rows(marginal.counts(EDGES), random)
+
+    orders = [random.permutation(ROWS) for _ in range(1000)]
+    plain = [np.array([plain_masses(order[side::2], weights) for order in orders]) for side in (0, 1)]
+    assert_same_distribution(np.concatenate([js_replicates(*halves()) for _ in range(5)]), js_replicates(*plain))
+
+
+def test_every_halving_takes_exactly_half():
+    sides = random_sides(1001, np.random.default_rng(5))
+    assert set(sides.sum(axis=0)) == {500}
+    assert np.std(sides.mean(axis=1)) == pytest.approx(0.5 / 200**0.5, rel=0.1)

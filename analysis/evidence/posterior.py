@@ -24,6 +24,10 @@ def binaries_of(rows: Floats) -> Floats:
     return rows[:, : len(INTRINSIC)]
 
 
+def extrinsic_of(rows: Floats) -> Floats:
+    return rows[:, -len(EXTRINSIC) :]
+
+
 def matched_snr(rows: Floats) -> Floats:
     return np.asarray(column(rows, "overlap") / np.sqrt(column(rows, "power")))
 

@@ -9,7 +9,7 @@ from gwaudit.analysis.errors import UsageError
 from gwaudit.analysis.evidence.closure import ln_exact_over_fast
 from gwaudit.analysis.evidence.fast.marginal import MarginalLikelihood
 from gwaudit.analysis.evidence.fast.resolution import resolve
-from gwaudit.analysis.evidence.posterior import COLUMNS, binaries_of, matched_snr
+from gwaudit.analysis.evidence.posterior import COLUMNS, binaries_of, extrinsic_of, matched_snr
 from gwaudit.analysis.evidence.problem import Problem
 from gwaudit.analysis.evidence.sampling.mixture import Mixture
 from gwaudit.analysis.evidence.sampling.sampler import Draws, Emphasis, Sampler
@@ -57,7 +57,9 @@ def find_signal(
 ) -> Sampler:
     """A sampler that is ready to integrate."""
     integrand = Integrand(problem, space)
-    sampler = Sampler(integrand, space.dimensions, rng, emphasis)
+    sampler = Sampler(
+        integrand, space.dimensions, rng, emphasis, lambda rows: integrand.likelihood.learn(extrinsic_of(rows))
+    )
     sampler.seed(min(first_round_size(problem, space) // (4 if hints else 1), budget // 2), hints)
     if not np.isfinite(sampler.pool().ln_weights).any():
         raise UsageError(f"{problem.waveform} gives no signal in the band for the masses that the prior allows")
@@ -92,6 +94,7 @@ def sharpen(
         if best or not likelihood:
             likelihood = MarginalLikelihood(problem, resolve(problem, np.median(binaries, axis=0), snr, refinement))
         likelihood.focus(binaries[:32])
+        likelihood.learn(extrinsic_of(rows))
         checked = evaluate(likelihood, binaries[:_CHECKED], rng)
         checked = checked[np.isfinite(checked).all(axis=1)]
         error = float(np.sqrt(np.mean(ln_exact_over_fast(checked, problem) ** 2))) if len(checked) else 0.0

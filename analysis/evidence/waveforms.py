@@ -63,7 +63,7 @@ def model(name: str) -> Model:
     lal.ClobberDebugLevel(0)  # a failed waveform raises, and must not also write over the terminal
     probe = np.array([20.0, 0.8, 0.1, 0.1, 1.0, 1.0, 0.0, 0.0, 1.0])
     try:
-        Waveform(name, MODELS[name], 20.0).on_sequence(probe, 0.0, np.arange(20.0, 60.0))
+        Waveform(name, MODELS[name], 20.0).on_sequence(probe, 0.0, np.arange(20.0, 60.0, dtype=np.float64))
     except RuntimeError as error:
         raise UsageError(
             f"LALSimulation {lalsimulation.__version__} cannot evaluate {name} here ({error}); "

@@ -11,9 +11,10 @@ from gwaudit.analysis.evidence.fast.distance import distance_table, draw_distanc
 from gwaudit.analysis.evidence.fast.marginal import MarginalLikelihood
 from gwaudit.analysis.evidence.fast.resolution import resolve
 from gwaudit.analysis.evidence.priors import Prior
+from gwaudit.analysis.evidence.sampling.weights import estimate, relative, resample
 from gwaudit.analysis.evidence.search import evaluate
 from gwaudit.analysis.evidence.waveforms import INTRINSIC, Waveform, model
-from tests.evidence.events import PAPER_PRIOR, SOURCE, TRIGGER, simulated
+from tests.evidence.events import PAPER_PRIOR, SOURCE, TRIGGER, at_snr, simulated
 
 PRIOR = Prior(chirp_mass=(15, 40), distance="euclidean", luminosity_distance=(500, 6000), time_window=0.02)
 LOPSIDED = SOURCE | {"mass_ratio": 0.2, "theta_jn": 1.1, "geocent_time": TRIGGER}
@@ -67,11 +68,28 @@ def plain_average(problem, count, rng):
 
 @pytest.mark.parametrize("names", [("L1",), ("H1", "L1"), ("H1", "L1", "V1"), ("H1", "L1", "V1", "K1")])
 def test_extrinsic_average_matches_plain_monte_carlo(names):
-    problem = simulated(PRIOR, LOPSIDED | {"luminosity_distance": 2700}, names=names, duration=2.0, band=(25.0, 300.0))
-    rng = np.random.default_rng(1)
-    ln_estimates, _ = MarginalLikelihood(problem, resolve(problem, BINARY, 15))(np.tile(BINARY, (1000, 1)), rng)
-    expected = plain_average(problem, 600_000, rng)
-    assert logsumexp(ln_estimates) - np.log(1000) == pytest.approx(expected, abs=0.06)
+    settings = {"names": names, "duration": 2.0, "band": (25.0, 300.0)}
+    # Plain Monte Carlo converges only for a faint signal.
+    problem, rng = simulated(PRIOR, at_snr(4.5, PRIOR, LOPSIDED, **settings), **settings), np.random.default_rng(1)
+    likelihood, expected = (
+        MarginalLikelihood(problem, resolve(problem, BINARY, 15)),
+        plain_average(problem, 600_000, rng),
+    )
+    for _ in ("unguided", "guided"):
+        ln_estimates, extrinsic = likelihood(np.tile(BINARY, (1000, 1)), rng)
+        assert logsumexp(ln_estimates) - np.log(1000) == pytest.approx(expected, abs=0.06)
+        likelihood.learn(extrinsic[:50])
+
+
+def test_a_guide_cuts_the_noise_of_a_loud_signal_and_keeps_its_mean():
+    problem, rng = simulated(PRIOR, at_snr(14, PRIOR, LOPSIDED), 1), np.random.default_rng(1)
+    likelihood = MarginalLikelihood(problem, resolve(problem, BINARY, 15))
+    unguided, extrinsic = likelihood(np.tile(BINARY, (6000, 1)), rng)
+    likelihood.learn(extrinsic[resample(relative(unguided), 400, rng)])
+    guided, _ = likelihood(np.tile(BINARY, (6000, 1)), rng)
+    before, after = estimate(unguided), estimate(guided)
+    assert after.error < 0.7 * before.error
+    assert abs(after.ln_mean - before.ln_mean) < 3 * np.hypot(before.error, after.error)
 
 
 @pytest.mark.parametrize("waveform", ["IMRPhenomXPHM", "IMRPhenomXHM", "IMRPhenomPv2", "IMRPhenomD"])

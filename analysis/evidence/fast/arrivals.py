@@ -5,6 +5,7 @@ from numba import njit
 
 from gwaudit.analysis.arrays import Floats
 from gwaudit.analysis.evidence.fast.binning import Singles
+from gwaudit.analysis.evidence.fast.guide import PSI_BINS, Guide
 from gwaudit.analysis.evidence.fast.sky import Sky
 
 _TEMPERING = 0.7  # the series ignores higher harmonics and coherence, so follow it loosely
@@ -41,41 +42,84 @@ def arrival_odds(series: Singles, power: Floats, sky: Sky, cumulative: Floats) -
 
 
 @njit(cache=True, fastmath=True, inline="always")
-def _draw_sample(cumulative: Floats, first: int, last: int, uniform: float) -> tuple[int, float]:
-    """A sample between first and last, and its probability."""
+def _clipped(cumulative: Floats, first: int, last: int) -> tuple[int, int]:
+    """The ends of the running sum that enclose the samples from first to last."""
     first = min(max(first, 0), len(cumulative) - 2)
-    count = max(min(last, len(cumulative) - 2) - first + 1, 1)
-    total = cumulative[first + count] - cumulative[first]
-    wanted = cumulative[first] + uniform * total
+    return first, max(min(last, len(cumulative) - 2), first) + 1
+
+
+@njit(cache=True, fastmath=True, inline="always")
+def _draw_sample(cumulative: Floats, first: int, last: int, uniform: float) -> int:
+    first, end = _clipped(cumulative, first, last)
+    wanted, count = cumulative[first] + uniform * (cumulative[end] - cumulative[first]), end - first
     while count > 1:
         half = count // 2
         first += half if cumulative[first + half] <= wanted else 0
         count -= half
-    return first, (cumulative[first + 1] - cumulative[first]) / total
+    return int(first)
 
 
 @njit(cache=True, fastmath=True, inline="always")
-def draw_arrival(cumulative: Floats, sky: Sky, window: float, uniform: Floats) -> tuple[int, float, float]:
-    """A sky point, the geocentre time in samples, and prior over proposal, from five uniform numbers."""
-    times, detectors = cumulative.shape[1] - 1, sky.response.shape[1]
-    first, chance = _draw_sample(cumulative[0], 0, times - 1, uniform[0])
+def _chance(cumulative: Floats, first: int, last: int, sample: int) -> float:
+    """The probability that `_draw_sample` returns this sample."""
+    first, end = _clipped(cumulative, first, last)
+    if not first <= sample < end:
+        return 0.0
+    return float((cumulative[sample + 1] - cumulative[sample]) / (cumulative[end] - cumulative[first]))
+
+
+@njit(cache=True, fastmath=True, inline="always")
+def _point_by_delays(cumulative: Floats, sky: Sky, first: int, uniform: Floats) -> int:
+    """A sky point whose delays suit the other detectors' series, or -1 if no point has the delays drawn."""
     row = column = 0
-    rows, columns = 2 * sky.reach[0] + 1, 2 * sky.reach[1] + 1
-    if detectors > 1:
+    if len(cumulative) > 1:
         origin = first - sky.reach[0]
-        second, factor = _draw_sample(cumulative[1], origin, origin + rows - 1, uniform[1])
-        row, chance = second - origin, chance * factor
-    if detectors > 2:
+        row = _draw_sample(cumulative[1], origin, first + sky.reach[0], uniform[1]) - origin
+    if len(cumulative) > 2:
         origin = first - sky.reach[1]
         low, high = origin + sky.third_range[row, 0], origin + sky.third_range[row, 1]
-        third, factor = _draw_sample(cumulative[2], low, high, uniform[2])
-        column, chance = third - origin, chance * factor
-    start = sky.cell_start[row * columns + column]
-    count = sky.cell_start[row * columns + column + 1] - start
-    if count == 0 or not chance > 0:
-        return 0, 0.0, 0.0
-    point = start + int(uniform[3] * count)
+        column = _draw_sample(cumulative[2], low, high, uniform[2]) - origin
+    cell = row * (2 * sky.reach[1] + 1) + column
+    count = sky.cell_start[cell + 1] - sky.cell_start[cell]
+    return int(sky.cell_start[cell] + int(uniform[3] * count)) if count else -1
+
+
+@njit(cache=True, fastmath=True, inline="always")
+def _chance_by_delays(cumulative: Floats, sky: Sky, first: int, point: int) -> float:
+    cell = sky.cell[point]
+    row, column = divmod(cell, 2 * sky.reach[1] + 1)
+    chance = 1 / (sky.cell_start[cell + 1] - sky.cell_start[cell])
+    if len(cumulative) > 1:
+        origin = first - sky.reach[0]
+        chance *= _chance(cumulative[1], origin, first + sky.reach[0], origin + row)
+    if len(cumulative) > 2:
+        origin = first - sky.reach[1]
+        low, high = origin + sky.third_range[row, 0], origin + sky.third_range[row, 1]
+        chance *= _chance(cumulative[2], low, high, origin + column)
+    return float(chance)
+
+
+@njit(cache=True, fastmath=True, inline="always")
+def draw_arrival(
+    cumulative: Floats, sky: Sky, guide: Guide, window: float, uniform: Floats, odd: bool
+) -> tuple[int, float, float, float]:
+    """A sky point, the geocentre time in samples, psi, and prior over proposal, from six uniform numbers.
+
+    Odd draws follow the guide, if there is one, and even ones the delays. Each is weighted by the mixture of the two.
+    """
+    times, guided_share = cumulative.shape[1] - 1, 0.5 if len(guide.points) else 0.0
+    first = _draw_sample(cumulative[0], 0, times - 1, uniform[0])
+    if odd and guided_share:
+        row = _draw_sample(guide.by_point, 0, len(guide.points) - 1, uniform[1])
+        point, psi = guide.points[row], _draw_sample(guide.by_psi[row], 0, PSI_BINS - 1, uniform[5]) + uniform[2]
+    else:
+        point, psi = _point_by_delays(cumulative, sky, first, uniform), uniform[5] * PSI_BINS
     time = first + uniform[4] - 0.5 - sky.response[point, 0, 2]
-    if abs(time - (times - 1) / 2) > window / 2:
-        return 0, 0.0, 0.0
-    return point, time, count / (len(sky.response) * window * chance)
+    if point < 0 or abs(time - (times - 1) / 2) > window / 2:
+        return 0, 0.0, 0.0, 0.0
+    chance, row = (1 - guided_share) * _chance_by_delays(cumulative, sky, first, point), guide.row[point]
+    if row >= 0:
+        of_psi = _chance(guide.by_psi[row], 0, PSI_BINS - 1, int(psi)) * PSI_BINS
+        chance += guided_share * (guide.by_point[row + 1] - guide.by_point[row]) * of_psi
+    chance *= _chance(cumulative[0], 0, times - 1, first)
+    return point, time, psi * np.pi / PSI_BINS, 1 / (len(sky.response) * window * chance) if chance > 0 else 0.0

@@ -13,21 +13,24 @@ from gwaudit.analysis.arrays import Floats, Integers
 from gwaudit.analysis.evidence.fast.arrivals import arrival_odds, draw_arrival
 from gwaudit.analysis.evidence.fast.binning import Singles, Weights
 from gwaudit.analysis.evidence.fast.distance import DistanceTable, look_up
+from gwaudit.analysis.evidence.fast.guide import Guide
 from gwaudit.analysis.evidence.fast.sky import Sky
 
 # What is kept of one draw from each binary's conditional posterior. The time is in samples.
 EXTRINSIC = ("longitude", "dec", "time", "psi", "phase", "overlap", "power")
 _DRAWS_PER_FINALIST = 12
+_TEMPERING = 0.85  # of the scores, since the other harmonics move the peak
 _NOTHING = -1e30
 _LATTICE = 1.1127756842787055 ** -np.arange(1.0, 7.0)  # Roberts' additive recurrence in six dimensions
 
 
 class Setting(NamedTuple):
     sky: Sky
+    guide: Guide
     distance: DistanceTable
     orders: Integers
     window: float  # in samples
-    draws: int
+    draws: int  # an even number
 
 
 @njit(cache=True, fastmath=True)
@@ -92,11 +95,10 @@ def _score_draws(
         for axis in range(6):
             uniform[axis] += _LATTICE[axis]
             uniform[axis] -= np.floor(uniform[axis])
-        point, time, weight = draw_arrival(cumulative, sky, setting.window, uniform)
+        point, time, psi, weight = draw_arrival(cumulative, sky, setting.guide, setting.window, uniform, k % 2 == 1)
         draws[k, 4], draws[k, 5] = _NOTHING, weight
         if weight == 0:
             continue
-        psi = np.pi * uniform[5]
         cos, sin = np.cos(2 * psi), np.sin(2 * psi)
         real, imaginary, power = 0.0, 0.0, 1e-30
         for d in range(series.shape[1]):
@@ -111,7 +113,7 @@ def _score_draws(
         amplitude = np.sqrt(abs(power))
         snr = np.sqrt(real * real + imaginary * imaginary) / amplitude
         draws[k, 0], draws[k, 1], draws[k, 2], draws[k, 3] = point, time, psi, snr
-        draws[k, 4] = look_up(setting.distance, snr, amplitude)
+        draws[k, 4] = _TEMPERING * look_up(setting.distance, snr, amplitude)
 
 
 @njit(cache=True, fastmath=True)

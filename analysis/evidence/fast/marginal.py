@@ -6,6 +6,7 @@ from gwaudit.analysis.arrays import Floats
 from gwaudit.analysis.evidence.fast.binning import Carriers
 from gwaudit.analysis.evidence.fast.distance import distance_table
 from gwaudit.analysis.evidence.fast.extrinsic import EXTRINSIC, Setting, average
+from gwaudit.analysis.evidence.fast.guide import learn_guide, no_guide, sky_tree
 from gwaudit.analysis.evidence.fast.resolution import Resolution
 from gwaudit.analysis.evidence.fast.sky import sky_lattice
 from gwaudit.analysis.evidence.problem import Problem
@@ -26,8 +27,11 @@ class MarginalLikelihood:
         self._carriers = Carriers(problem, orders, resolution)
         names = tuple(problem.detectors[index].name for index in resolution.detector_order)
         sky = sky_lattice(names, resolution.sky_points, resolution.rate)
+        self._lattice = sky_tree(sky.position)
         window = problem.prior.time_window * resolution.rate
-        self._setting = Setting(sky, distance_table(problem.prior), np.array(orders), window, _FEWEST_DRAWS)
+        self._setting = Setting(
+            sky, no_guide(sky), distance_table(problem.prior), np.array(orders), window, _FEWEST_DRAWS
+        )
 
     @property
     def draws(self) -> int:
@@ -54,6 +58,11 @@ class MarginalLikelihood:
         """Place carriers close to these binaries, which are typical of the posterior."""
         self._carriers.assign(binaries, _TIGHT)
 
+    def learn(self, extrinsic: Floats) -> None:
+        """Aim half of the draws at the sky positions and polarisations of these posterior rows of `EXTRINSIC`."""
+        guide = learn_guide(self._lattice, extrinsic[:, :2], extrinsic[:, EXTRINSIC.index("psi")])
+        self._setting = self._setting._replace(guide=guide)
+
     def tune(self, binaries: Floats, most: int, rng: np.random.Generator) -> None:
         """Balance the cost of the extrinsic draws against the noise that they leave at these binaries."""
         for _ in range(4):
@@ -63,6 +72,6 @@ class MarginalLikelihood:
                 max(np.sqrt(2 * _DRAWS_PER_WAVEFORM * variance_of_one), 3 * variance_of_one), _FEWEST_DRAWS, most
             )
             settled = wanted < 2.5 * self.draws
-            self._setting = self._setting._replace(draws=int(wanted))
+            self._setting = self._setting._replace(draws=2 * int(wanted / 2))
             if settled:
                 return

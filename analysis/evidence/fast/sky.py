@@ -14,7 +14,8 @@ class Sky(NamedTuple):
 
     position: Floats  # [point, (longitude, declination)]
     response: Floats  # [point, detector, (F+, Fx, delay in samples)]
-    cell_start: Integers  # the points of cell (j, k) start at index j * row length + k
+    cell: Integers  # by point: j * row length + k for cell (j, k)
+    cell_start: Integers  # by cell: its first point
     reach: Integers  # the largest delay to the second and to the third detector; cells are numbered from -reach
     third_range: Integers  # [j, (first, last)]: the cells of row j that hold points
 
@@ -36,4 +37,5 @@ def sky_lattice(detectors: tuple[str, ...], points: int, rate: float) -> Sky:
     third_range = np.column_stack([filled.argmax(axis=1), columns - 1 - filled[:, ::-1].argmax(axis=1)])
     order = np.argsort(cell, kind="stable")
     position = np.column_stack([longitude, declination])
-    return Sky(position[order], responses[order], np.concatenate([[0], np.cumsum(counts)]), reach, third_range)
+    starts = np.concatenate([[0], np.cumsum(counts)])
+    return Sky(position[order], responses[order], cell[order], starts, reach, third_range)

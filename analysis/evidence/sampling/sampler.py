@@ -11,7 +11,7 @@ import numpy as np
 
 from gwaudit.analysis.arrays import Floats
 from gwaudit.analysis.evidence.sampling.mixture import Mixture, blend, fit, standard_normal
-from gwaudit.analysis.evidence.sampling.weights import effective_size, relative, thin
+from gwaudit.analysis.evidence.sampling.weights import effective_size, relative, resample, thin
 
 Integrand = Callable[[Floats, np.random.Generator], tuple[Floats, Floats]]  # ln f, and columns to keep with each point
 Emphasis = Callable[[Floats, Floats], Floats]  # points and ln weights to the ln weights that the proposal should follow
@@ -19,6 +19,7 @@ Emphasis = Callable[[Floats, Floats], Floats]  # points and ln weights to the ln
 _SEARCH_ROUND = 1200
 _SEARCH_SIZE = 200  # effective points that a proposal is fitted to, at the least
 _LONGEST_SEARCH = 60
+_LESSON = 400
 _FIT_POINTS = 3000
 _SMALLEST_ROUND = 2000
 _FEWEST_ROUNDS = 3
@@ -45,9 +46,16 @@ class _Round:
 
 class Sampler:
     def __init__(
-        self, integrand: Integrand, dimensions: int, rng: np.random.Generator, emphasis: Emphasis | None = None
+        self,
+        integrand: Integrand,
+        dimensions: int,
+        rng: np.random.Generator,
+        emphasis: Emphasis | None = None,
+        learn: Callable[[Floats], None] | None = None,
     ) -> None:
+        """Between rounds, `learn` gets the columns of draws that are typical of the new proposal's target."""
         self.evaluations = 0
+        self._learn = learn
         self.proposal = self._prior = standard_normal(dimensions)
         self._integrand, self._rng, self._emphasis = integrand, rng, emphasis
         self._rounds: list[_Round] = []
@@ -125,7 +133,10 @@ class Sampler:
         if np.isfinite(ln_weights).sum() < 4 * pool.points.shape[1]:
             return 0.0
         power = _flattening(ln_weights, _SEARCH_SIZE)
-        close = self._fit(pool.points, relative(power * ln_weights), fits=3)
+        weights = relative(power * ln_weights)
+        if self._learn:
+            self._learn(pool.columns[resample(weights, _LESSON, self._rng)])
+        close = self._fit(pool.points, weights, fits=3)
         broad = self._fit(pool.points, relative(power / 2 * ln_weights), fits=1)
         close_share = 1 - _BROAD_SHARE - _PRIOR_SHARE
         self.proposal = blend(

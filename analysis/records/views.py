@@ -26,7 +26,7 @@ class TailRequest(Record, frozen=True, kw_only=True, tag=True):
 
 
 class CommonSupportRequest(Record, frozen=True, kw_only=True, tag=True):
-    """An end that is left out is the last value that both analyses reach."""
+    """An end that is left out is where the priors part, or else the last value that both analyses reach."""
 
     parameter: str
     source_a: str
@@ -62,12 +62,12 @@ class Density(Record, frozen=True, kw_only=True):
 
 
 class ResidualRow(msgspec.Struct, frozen=True, gc=False):
-    """`row` counts from 1. `difference` is recomputed minus stored, and None where nothing can be recomputed."""
+    """`row` counts from 1. `difference` is recomputed minus stored."""
 
     row: int
     stored: float
-    recomputed: float | None
-    difference: float | None
+    recomputed: float
+    difference: float
     allowed: float
     outside: bool
 

@@ -6,13 +6,16 @@ import numpy as np
 
 from gwaudit.analysis.arrays import Floats
 from gwaudit.analysis.records.audit import Comparison, Divergence, Histogram, InformationGain, Kind, Summary
-from gwaudit.analysis.records.base import PRIMARY_BINS
+from gwaudit.analysis.records.base import FINEST_BINS, PRIMARY_BINS
 from gwaudit.analysis.records.results import Results
-from gwaudit.analysis.stats.bins import coarsen
+from gwaudit.analysis.stats.bins import coarsen, shared_edges
 from gwaudit.analysis.stats.js import js_contributions
 from gwaudit.analysis.stats.kl import kl_contributions
-from gwaudit.analysis.views.models import PRIOR_COLOUR, Key, Models
+from gwaudit.analysis.stats.marginal import Marginal
+from gwaudit.analysis.stats.precision import is_constant
+from gwaudit.analysis.views.models import POINT_COLOURS, PRIOR_COLOUR, Key, Models
 from gwaudit.analysis.views.overview import pair_of
+from gwaudit.analysis.views.text import plain
 
 
 class Curve(NamedTuple):
@@ -100,6 +103,22 @@ def cosine_view(
         return None
     low, high = np.cos(np.radians([record.upper, record.lower])).tolist()
     return BinView(cosine, edges_of(found, bins), [_curve(found, _models(results, record.event), bins)]), (low, high)
+
+
+def point_view(results: Results, parameter: str) -> BinView | None:
+    """The follow-up's samples at each point on common bins, leaving out points at which the parameter is fixed."""
+    points = list(dict.fromkeys(row.point for row in results.point_samples))
+    samples = {row.point: Marginal(np.array(row.values)) for row in results.point_samples if row.parameter == parameter}
+    varying = {point: marginal for point, marginal in samples.items() if len(marginal) and not is_constant(marginal)}
+    if not varying:
+        return None
+    edges = shared_edges(varying.values())[:: FINEST_BINS // PRIMARY_BINS]
+    curves = []
+    for point, marginal in varying.items():
+        position = points.index(point)
+        colour = POINT_COLOURS[position % len(POINT_COLOURS)]
+        curves.append(Curve(plain(point), colour, "posterior", marginal.masses(edges) / np.diff(edges), position))
+    return BinView(parameter, edges, curves)
 
 
 def _models(results: Results, event: str) -> Models:

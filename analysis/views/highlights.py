@@ -1,6 +1,7 @@
 """An event in a few lines: what failed, what was learned most, where analyses differ most, what the strain says."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -10,8 +11,7 @@ from gwaudit.analysis.records import audit, followup
 from gwaudit.analysis.records.base import PRIMARY_BINS, Judged, Record, Stage, Status
 from gwaudit.analysis.records.results import Results, stage_of
 from gwaudit.analysis.views.models import Models
-from gwaudit.analysis.views.order import Measured, group_of, size_of
-from gwaudit.analysis.views.overview import pair_of
+from gwaudit.analysis.views.order import Measured, group_of, size_of, sweep_key
 from gwaudit.analysis.views.text import bits, counted, plain, with_error
 
 Topic = Literal["failed", "warned", "learned", "differs", "followup"]
@@ -23,10 +23,9 @@ TOPICS: dict[Topic, str] = {
     "followup": "Follow-up",
 }
 LINES = 3
+_LINES_PER_FAMILY = 2
 # A group's plainest member speaks for it unless another's value is clearly larger.
 _NEARLY_AS_LARGE = 0.9
-# Prior samples are so many that differences of no consequence stand above their noise floor.
-_NOTABLE_PRIOR_BITS = 0.01
 
 
 class Highlight(NamedTuple):
@@ -95,13 +94,16 @@ def is_blocked(results: Results) -> bool:
 
 def with_status(results: Results, status: Status) -> list[tuple[str, Judged]]:
     """Each such row with its table's name. The three bin counts of a KL or JS value are one row."""
-    return [
-        (name, record)
-        for name, table in results.tables().items()
-        if table and isinstance(table[0], Judged)
-        for record in table
-        if record.status == status and getattr(record, "bins", PRIMARY_BINS) == PRIMARY_BINS
-    ]
+    rows: dict[Hashable, tuple[str, Judged]] = {}
+    for name, table in results.tables().items():
+        for record in table if table and isinstance(table[0], Judged) else ():
+            if record.status != status:
+                continue
+            binned = isinstance(record, audit.InformationGain | audit.Divergence)
+            key = sweep_key(record) if binned else id(record)
+            if key not in rows or (binned and record.bins == PRIMARY_BINS):
+                rows[key] = name, record
+    return list(rows.values())
 
 
 def leading(records: Iterable[Measured]) -> list[Measured]:
@@ -115,6 +117,18 @@ def leading(records: Iterable[Measured]) -> list[Measured]:
         plainest = (row for row in members if row.parameter == group and (size_of(row) or 0) >= enough)
         chosen.append(next(plainest, members[0]))
     return sorted(chosen, key=lambda record: -(size_of(record) or 0))
+
+
+def _varied(records: list[Measured]) -> list[Measured]:
+    """Masses move together, and so do spins: a third line on either would crowd out other news."""
+    seen: Counter[str] = Counter()
+    kept = []
+    for record in records:
+        known = describe(record.parameter)
+        family = known.family if known and known.family != "remnant" else "mass"
+        seen[family] += 1
+        kept += [record] if seen[family] <= _LINES_PER_FAMILY else []
+    return kept
 
 
 def is_telling(record: audit.InformationGain | audit.Divergence) -> bool:
@@ -143,7 +157,7 @@ def _troubles(results: Results, models: Models, status: Status, lines: int) -> I
 def _trouble(record: Judged, models: Models) -> str:
     message = plain(record.message)
     if isinstance(record, audit.Divergence):
-        who = models.pair(record)
+        who = models.pair(record) + " (priors)" * (record.kind == "prior")
     elif isinstance(record, followup.Odds):
         who = f"{record.point_a} vs {record.point_b}"
     elif isinstance(record, followup.Evidence):
@@ -151,11 +165,13 @@ def _trouble(record: Judged, models: Models) -> str:
     else:
         who = models.name(getattr(record, "source", ""), getattr(record, "label", ""))
     parts = [plain(part) for part in (who, getattr(record, "parameter", "")) if part and not message.startswith(part)]
+    if (bins := getattr(record, "bins", PRIMARY_BINS)) != PRIMARY_BINS:
+        parts.append(f"at {bins} bins")
     return f"{', '.join(parts)}: {message}" if parts else message
 
 
 def _learned(results: Results, models: Models, lines: int) -> Iterator[Highlight]:
-    best = leading(results.information_gain)[:lines]
+    best = _varied(leading(results.information_gain))[:lines]
     for record in best:
         text = f"{plain(record.parameter)}: {bits(record.kl_bits)} bits ({models.name(record.source, record.label)})"
         yield Highlight("learned", record.status, text + _caution(record), "information", "information_gain", record)
@@ -169,7 +185,7 @@ def _differing(results: Results) -> list[audit.Divergence]:
 
 
 def _differs(results: Results, models: Models, lines: int) -> Iterator[Highlight]:
-    best = leading(_differing(results))[:lines]
+    best = _varied(leading(_differing(results)))[:lines]
     for record in best:
         floor = ", above the noise floor" if record.above_noise_floor else ""
         text = f"{plain(record.parameter)}: {bits(record.js_bits)} bits{floor} ({models.pair(record)})"
@@ -186,22 +202,12 @@ def _differs(results: Results, models: Models, lines: int) -> Iterator[Highlight
         yield Highlight("differs", "skip", text, "divergence", "divergence", None)
 
 
-def priors_differ(results: Results, record: audit.Divergence) -> bool:
-    """Whether the two analyses' priors on this parameter differ enough to matter."""
-    if record.common_support_js_bits is not None:
-        return True
-    if (record.prior_js_bits or 0) < _NOTABLE_PRIOR_BITS:
-        return False
-    wanted = ("prior", record.parameter, record.bins, pair_of(record))
-    priors = (row for row in results.divergence if (row.kind, row.parameter, row.bins, pair_of(row)) == wanted)
-    return all(row.above_noise_floor is not False for row in priors)
-
-
 def prior_remark(results: Results, record: audit.Divergence) -> str:
-    if not priors_differ(results, record):
+    """What to add to a JS value where the two analyses' priors differ too; else nothing."""
+    if not record.priors_differ:
         return ""
-    remark = "; the priors differ too" if record.prior_js_bits is not None else "; the priors seem to differ too"
-    if (record.prior_js_bits or 0) >= _NOTABLE_PRIOR_BITS:
+    remark = "; the priors differ too"
+    if record.prior_js_bits is not None:
         remark += f" ({bits(record.prior_js_bits)} bits)"
     if record.common_support_js_bits is not None:
         remark += f", and on their common support JS is {bits(record.common_support_js_bits)}"
@@ -209,7 +215,8 @@ def prior_remark(results: Results, record: audit.Divergence) -> str:
 
 
 def _caution(record: Judged) -> str:
-    return f"; caution: {plain(record.message)}" if record.status == "warn" else ""
+    causes = [cause for cause in record.message.split("; ") if not cause.startswith("the priors differ")]
+    return f"; caution: {plain('; '.join(causes))}" if record.status == "warn" and causes else ""
 
 
 def _ran(results: Results, stage: Stage) -> bool:

@@ -12,6 +12,8 @@ Key = tuple[str, str]
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#999933", "#aa4499")
 COMBINED_COLOUR = "#cc79a7"
 PRIOR_COLOUR = "#8c8c8c"
+# Follow-up points start with the colours that analyses take last.
+POINT_COLOURS = PALETTE[3:] + PALETTE[:3]
 # The first analysis of each waveform family takes that family's colour, so that it keeps it from event to event.
 _FAMILY_COLOURS = {"phenom": PALETTE[0], "seob": PALETTE[1], "nrsur": PALETTE[2]}
 

@@ -13,6 +13,24 @@ Measured = TypeVar("Measured", InformationGain, Divergence)
 Row = TypeVar("Row", bound=Judged)
 _CATALOGUE_ORDER = {name: position for position, name in enumerate(PARAMETERS)}
 _UNKNOWN_TIER = 3
+# Each stands for the first of its names that an event has.
+_KEY_PARAMETERS = (
+    ("mass_1_source", "mass_1"),
+    ("mass_2_source", "mass_2"),
+    ("chirp_mass_source", "chirp_mass"),
+    ("mass_ratio",),
+    ("chi_eff", "chi_eff_infinity"),
+    ("chi_p", "chi_p_infinity"),
+    ("a_1",),
+    ("luminosity_distance",),
+    ("lambda_tilde",),
+    ("theta_jn", "iota"),
+    ("a_2",),
+    ("total_mass_source", "total_mass"),
+    ("redshift",),
+    ("final_mass_source", "final_mass"),
+    ("final_spin",),
+)
 
 
 @dataclass(frozen=True)
@@ -68,24 +86,36 @@ def ordered(records: Iterable[Row]) -> list[Row]:
 
 
 def information_rows(results: Results) -> list[Sweep[InformationGain]]:
-    return _sweeps(((row.event, row.source, row.label, row.parameter), row) for row in results.information_gain)
+    return _sweeps(results.information_gain)
 
 
 def divergence_rows(results: Results, kind: Kind = "posterior") -> list[Sweep[Divergence]]:
-    return _sweeps(
-        ((row.event, row.source_a, row.label_a, row.source_b, row.label_b, row.parameter), row)
-        for row in results.divergence
-        if row.kind == kind
-    )
+    return _sweeps(row for row in results.divergence if row.kind == kind)
 
 
-def _sweeps(keyed: Iterable[tuple[Hashable, Measured]]) -> list[Sweep[Measured]]:
+def sweep_key(row: InformationGain | Divergence) -> Hashable:
+    """What a value's records at the three bin counts have in common."""
+    if isinstance(row, InformationGain):
+        return row.event, row.source, row.label, row.parameter
+    return row.event, row.source_a, row.label_a, row.source_b, row.label_b, row.parameter, row.kind
+
+
+def _sweeps(records: Iterable[Measured]) -> list[Sweep[Measured]]:
     rows: dict[Hashable, dict[int, Measured]] = {}
-    for key, record in keyed:
-        rows.setdefault(key, {})[record.bins] = record
+    for record in records:
+        rows.setdefault(sweep_key(record), {})[record.bins] = record
     return sorted((Sweep(by_bins) for by_bins in rows.values()), key=lambda sweep: size_key(sweep.primary))
 
 
 def size_key(record: InformationGain | Divergence) -> tuple[bool, bool, int, float, tuple[int, int, str]]:
     size = size_of(record)
     return record.status != "fail", size is None, tier(record.parameter), -(size or 0), parameter_key(record.parameter)
+
+
+def key_parameters(names: Iterable[str], limit: int) -> list[str]:
+    """Of these, the ones that a paper would list; all of them, if they are no more than `limit`."""
+    present = set(names)
+    usual = [next((name for name in choices if name in present), "") for choices in _KEY_PARAMETERS]
+    chosen = list(filter(None, usual))
+    rest = sorted(present.difference(chosen), key=parameter_key)
+    return (chosen if chosen and len(present) > limit else chosen + rest)[:limit]

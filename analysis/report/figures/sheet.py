@@ -1,0 +1,158 @@
+"""The look of every figure, and a page of panels laid out in inches.
+
+Margins are worked out here because matplotlib's layout engines draw each figure twice more to find them.
+"""
+
+import io
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from math import ceil
+from typing import Any, NamedTuple
+
+import matplotlib
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from gwaudit.analysis.parameters.catalogue import describe
+from gwaudit.analysis.report.latex import unit_tex
+from gwaudit.analysis.views.text import plain
+
+PAGE_WIDTH = 7.0
+COLUMN_WIDTH = 3.5
+INK = "#222222"
+FAINT = "#b5b5b5"
+_DOTS_PER_INCH = 200
+_LINE_HEIGHT = 0.17
+_CHARACTER_WIDTH = 0.062
+_LONGEST_NAME = 48
+# Colour is never the only mark of an analysis, so figures survive printing in grey.
+_DASHES = ("-", (0, (5, 1.2)), (0, (4, 1, 1, 1)), (0, (1.2, 1)), (0, (7, 1, 1, 1, 1, 1)))
+_MARKERS = "osD^vP"
+_STYLE: dict[str, Any] = {
+    "font.family": ["STIXGeneral", "DejaVu Sans"],
+    "font.size": 9,
+    "mathtext.fontset": "stix",
+    # Text stays text, whatever a file put in it. Our own labels ask for typesetting one by one.
+    "text.parse_math": False,
+    "axes.linewidth": 0.6,
+    "axes.titlesize": 9,
+    "axes.titlepad": 3,
+    "axes.labelpad": 2,
+    "axes.formatter.limits": (-4, 5),
+    "lines.linewidth": 1.1,
+    "legend.frameon": False,
+    "pdf.fonttype": 42,  # journals refuse the default, Type 3
+    "svg.hashsalt": "gwaudit",
+} | {
+    f"{axis}tick.{key}": value
+    for axis in "xy"
+    for key, value in {"labelsize": 8, "major.size": 2.5, "major.width": 0.6, "major.pad": 2}.items()
+}
+_SAVING: dict[str, dict[str, Any]] = {
+    "png": {"dpi": _DOTS_PER_INCH},
+    "pdf": {"metadata": {"CreationDate": None}},
+    "svg": {"metadata": {"Date": None}},
+}
+Entry = tuple[Artist, str]
+
+
+class Drawn(NamedTuple):
+    """The caption's first sentence says what the figure is."""
+
+    figure: Figure
+    caption: str
+
+
+@contextmanager
+def paper_style() -> Iterator[None]:
+    """Starts from matplotlib's defaults: a user's `text.usetex` would hand labels from files to LaTeX."""
+    defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
+    with matplotlib.rc_context(defaults | _STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        yield
+
+
+def encoded(figure: Figure, kind: str) -> bytes:
+    content = io.BytesIO()
+    figure.savefig(content, format=kind, **_SAVING[kind])
+    return content.getvalue()
+
+
+class Sheet:
+    """A title and a legend above `height` inches of panels, which are placed from the top left."""
+
+    def __init__(self, title: str, legend: Sequence[Entry], height: float, width: float = PAGE_WIDTH) -> None:
+        names = [shortened(name) for _, name in legend]
+        widest = 0.5 + _CHARACTER_WIDTH * max(map(len, names), default=0)
+        columns = max(min(int(width / widest), len(legend)), 1)
+        self._top = 0.28 + _LINE_HEIGHT * ceil(len(legend) / columns)
+        self.width, self._height = width, self._top + height
+        self.figure = Figure((width, self._height))
+        heading = shortened(title, int(width / 0.066))
+        self.figure.text(0.5, 1 - 0.07 / self._height, heading, ha="center", va="top", fontsize=10)
+        if legend:
+            self.figure.legend(
+                [handle for handle, _ in legend],
+                names,
+                loc="upper center",
+                bbox_to_anchor=(0.5, 1 - 0.23 / self._height),
+                ncols=columns,
+                borderaxespad=0,
+                columnspacing=1.2,
+                handletextpad=0.5,
+                labelspacing=0.3,
+            )
+
+    def axes(self, left: float, top: float, width: float, height: float) -> Axes:
+        bottom = 1 - (self._top + top + height) / self._height
+        axes = self.figure.add_axes((left / self.width, bottom, width / self.width, height / self._height))
+        for axis, length in ((axes.xaxis, width * 2.2), (axes.yaxis, height * 2.5)):
+            axis.set_major_locator(MaxNLocator(max(round(length), 2), steps=[1, 2, 5, 10], min_n_ticks=2))
+        return axes
+
+
+def shortened(text: str, longest: int = _LONGEST_NAME) -> str:
+    """Both ends are kept, since labels often differ only in their last characters."""
+    half = longest // 2
+    return plain(text if len(text) <= longest else f"{text[: half - 1]}…{text[-half:]}")
+
+
+def symbol(parameter: str) -> dict[str, Any]:
+    """Arguments for any matplotlib text: a catalogued parameter typeset, any other name as plain text."""
+    known = describe(parameter)
+    return {"text": f"${known.tex}$" if known else shortened(parameter), "parse_math": known is not None}
+
+
+def label_axis(axes: Axes, which: str, parameter: str, origin: float = 0) -> None:
+    """`origin` is what was subtracted from the values."""
+    known, label = describe(parameter), symbol(parameter)
+    if origin:
+        label["text"] += f" \N{MINUS SIGN} {origin:.0f}"
+    if known and known.unit:
+        label["text"] += f" (${unit_tex(known.unit)}$)"
+    (axes.xaxis if which == "x" else axes.yaxis).label.update(label)
+
+
+def origin_of(parameter: str, low: float, high: float) -> float:
+    """The whole GPS second to count a time from, so that its ticks can be told apart; else 0."""
+    return float(int(low)) if parameter.endswith("_time") and 1e8 < low <= high < low + 1e4 else 0.0
+
+
+def line_style(colour: str, position: int) -> dict[str, Any]:
+    return {"color": colour, "linestyle": _DASHES[position % len(_DASHES)]}
+
+
+def marker_style(colour: str, position: int) -> dict[str, Any]:
+    return {"color": colour, "marker": _MARKERS[position % len(_MARKERS)], "markersize": 3.5, "linestyle": "none"}
+
+
+def entry(name: str, **style: Any) -> Entry:
+    return Line2D([], [], **style), name
+
+
+def distinct(entries: Iterable[Entry]) -> list[Entry]:
+    return list({name: (handle, name) for handle, name in entries}.values())

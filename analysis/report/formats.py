@@ -1,0 +1,23 @@
+"""What an export can hold."""
+
+from collections.abc import Iterable
+
+from gwaudit.analysis.errors import UsageError
+
+PICTURE_FORMATS = frozenset({"png", "pdf", "svg"})
+NO_PLOTS = frozenset({"json", "csv", "latex", "html"})
+DEFAULT_FORMATS = NO_PLOTS | {"png", "pdf"}
+ALL_FORMATS = NO_PLOTS | PICTURE_FORMATS
+
+RESULTS = "results.json"
+MANIFEST = "manifest.json"
+PAGE = "report.html"
+LATEX = "summaries.tex"
+
+
+def checked_formats(formats: Iterable[str]) -> frozenset[str]:
+    chosen = frozenset(name.lower() for name in formats)
+    if not chosen or chosen - ALL_FORMATS:
+        problem = f"unknown format {min(chosen - ALL_FORMATS)!r}" if chosen else "no format is chosen"
+        raise UsageError(f"{problem}; choose from {', '.join(sorted(ALL_FORMATS))}")
+    return chosen

@@ -1,0 +1,34 @@
+"""What all sections of one event's page share."""
+
+from markupsafe import Markup
+
+from gwaudit.analysis.records.base import Record
+from gwaudit.analysis.records.results import Results
+from gwaudit.analysis.report.html.elements import Row, element, joined
+from gwaudit.analysis.views.highlights import highlights
+from gwaudit.analysis.views.models import Models
+
+
+class Context:
+    def __init__(self, results: Results) -> None:
+        self.results = results
+        self.models = Models(results.analyses)
+        self.highlights = highlights(results)
+        self._anchors = {id(line.record): f"row-{turn}" for turn, line in enumerate(self.highlights) if line.record}
+        self._chips = {
+            (model.source, model.label): joined(
+                (element("i", class_="chip", style=f"background:{model.colour}"), model.name), ""
+            )
+            for model in self.models
+        }
+
+    def anchor(self, record: Record | None) -> str:
+        """The id of the row that a highlight links to; other rows have none."""
+        return self._anchors.get(id(record), "")
+
+    def row(self, record: Record, *cells: str) -> Row:
+        return Row(cells, self.anchor(record))
+
+    def analysis(self, source: str, label: str) -> Markup | str:
+        """Its name, after a dot of its colour in the figures."""
+        return self._chips.get((source, label)) or self.models.name(source, label)

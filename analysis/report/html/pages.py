@@ -1,0 +1,105 @@
+"""report.html: the whole report of one event, or an index of many with a whole page for each under events/."""
+
+from pathlib import Path
+from string import Template
+from typing import IO
+
+import msgspec
+from markupsafe import Markup
+
+import gwaudit.assets
+from gwaudit.analysis.report.destination import file_name
+from gwaudit.analysis.report.formats import PAGE, RESULTS
+from gwaudit.analysis.report.html.elements import Row, badge, element, explanation, facts, joined, safe, table
+from gwaudit.analysis.report.html.event import EventHtml
+from gwaudit.analysis.report.staging import Staging
+from gwaudit.analysis.views.highlights import Digest
+from gwaudit.analysis.views.methods import METHODS
+from gwaudit.analysis.views.text import bits, counted
+from gwaudit.analysis.views.verdict import catalogue_tally, outcome
+
+_URGENCY = ("BLOCKED", "FAIL", "WARN", "PASS", "SKIP")
+
+
+class Pages:
+    """A page ends with what is known only after the last event, so events wait on disk until then."""
+
+    def __init__(self, staging: Staging) -> None:
+        self._staging = staging
+        self._events: list[Digest] = []
+        self._waiting: IO[bytes] | None = None
+
+    def add(self, digest: Digest, html: EventHtml) -> None:
+        self._waiting = self._waiting or self._staging.scratch()
+        self._waiting.write(msgspec.json.encode(html) + b"\n")
+        self._events.append(digest)
+
+    def finish(self, versions: dict[str, str], seed: int | None) -> None:
+        listed = [("Software", ", ".join(f"{name} {version}" for name, version in versions.items()))]
+        listed += [("Seed", str(seed))] if seed is not None else []
+        listed += [
+            (RESULTS, element("code", item.sha256)) for item in self._staging.artifacts() if item.path == RESULTS
+        ]
+        made_with, briefs = facts(listed), []
+        if self._waiting:
+            self._waiting.seek(0)
+        for digest, line in zip(self._events, self._waiting or (), strict=True):
+            html = msgspec.json.decode(line, type=EventHtml)
+            body = joined((Markup(html.body), _provenance(Markup(html.inputs), made_with)))
+            if len(self._events) == 1:
+                self._staging.append(PAGE, _page(digest.event, body))
+                return
+            back = element("p", element("a", "All events", href=f"../{PAGE}"))
+            self._staging.append(_event_page(digest), _page(digest.event, joined((back, body))))
+            briefs.append(_brief(digest, html))
+        index = joined((*_index(self._events), element("section", element("h2", "Each event in brief"), *briefs)))
+        self._staging.append(PAGE, _page(counted(len(self._events), "event"), index + _provenance(Markup(), made_with)))
+
+
+def _event_page(digest: Digest) -> str:
+    return f"events/{file_name(digest.event)}.html"
+
+
+def _page(title: str, body: Markup) -> bytes:
+    assets = Path(gwaudit.assets.__file__).parent
+    template, style, script = ((assets / f"report.{kind}").read_text("utf-8") for kind in ("html", "css", "js"))
+    return Template(template).substitute(title=safe(title), style=style, script=script, body=body).encode()
+
+
+def _provenance(inputs: Markup, made_with: Markup) -> Markup:
+    content = inputs, element("h3", "This report"), made_with, explanation(METHODS["report"])
+    return element("section", element("h2", "Provenance"), *content, id="provenance")
+
+
+def _index(events: list[Digest]) -> tuple[Markup, ...]:
+    urgent_first = sorted(events, key=lambda event: _URGENCY.index(outcome(event)))
+    rows = (
+        Row(
+            (
+                element("a", event.event, href=_event_page(event)),
+                badge(outcome(event)),
+                *map(str, (event.analyses, event.failures, event.warnings)),
+                event.learned,
+                bits(event.learned_bits),
+                event.differs,
+                bits(event.differs_bits),
+                event.failed,
+                event.followup,
+            )
+        )
+        for event in urgent_first
+    )
+    columns = "Event|Outcome|>Analyses|>Failures|>Warnings|Learned most|>KL (bits)|Differs most|>JS (bits)"
+    note = "Each name leads to that event's full report, a self-contained page in the events folder beside this one."
+    verdict = element("h2", "Verdict"), element("p", element("strong", f"{catalogue_tally(events)}."))
+    return (
+        element("h1", counted(len(events), "event"), " ", badge(outcome(urgent_first[0])) if events else ""),
+        element("section", *verdict, id="verdict"),
+        element("section", table("Events", f"{columns}|~First failure|~Follow-up", rows, note), id="events"),
+    )
+
+
+def _brief(digest: Digest, html: EventHtml) -> Markup:
+    """The highlights and the inputs' hashes, which the index keeps when it is sent on alone."""
+    title = element("summary", digest.event, " ", badge(outcome(digest)))
+    return element("details", title, Markup(html.brief), Markup(html.inputs))

@@ -1,0 +1,98 @@
+"""Summaries as LaTeX tables that need no package."""
+
+from gwaudit.analysis.parameters.catalogue import SOLAR_MASSES, describe
+from gwaudit.analysis.records.audit import CENTRAL, CIRCULAR, HPD_IN_COSINE, Summary
+from gwaudit.analysis.records.results import Results
+from gwaudit.analysis.views.models import Model, Models
+from gwaudit.analysis.views.order import key_parameters, parameter_key
+from gwaudit.analysis.views.text import interval_decimals, plain
+
+HEADER = b"% Posterior summaries from gwaudit. Use \\input{summaries}; no package is needed.\n"
+_ANALYSES_PER_TABLE = 4
+_ROWS_PER_TABLE = 24
+_ESCAPES = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}"}
+)
+_UNITS = {SOLAR_MASSES: r"M_\odot", "Mpc3": r"\mathrm{Mpc}^3", "1e56 erg/s": r"10^{56}\,\mathrm{erg/s}"}
+
+
+def escaped(text: str) -> str:
+    return plain(text).translate(_ESCAPES)
+
+
+def unit_tex(unit: str) -> str:
+    """For math mode, in LaTeX and in figures."""
+    return _UNITS.get(unit) or rf"\mathrm{{{escaped(unit)}}}"
+
+
+def summary_tables(results: Results) -> bytes:
+    """One event's key parameters, and its tilts as 90% HPD in cosine, with a column for each analysis."""
+    cells = {
+        (row.parameter, row.convention, row.source, row.label): row
+        for row in results.summaries
+        if row.median is not None and row.convention != CIRCULAR
+    }
+    rows = [(name, CENTRAL) for name in key_parameters((key[0] for key in cells if key[1] == CENTRAL), _ROWS_PER_TABLE)]
+    rows += [
+        (name, HPD_IN_COSINE)
+        for name in sorted({key[0] for key in cells if key[1] == HPD_IN_COSINE}, key=parameter_key)
+    ]
+    models = list(Models(results.analyses)) if rows else []
+    tables = []
+    for start in range(0, len(models), _ANALYSES_PER_TABLE):
+        shown = models[start : start + _ANALYSES_PER_TABLE]
+        body = [[cells.get((*row, model.source, model.label)) for model in shown] for row in rows]
+        tables.append(_table(results.analyses[0].event, shown, body))
+    return "".join(tables).encode()
+
+
+def _table(event: str, models: list[Model], body: list[list[Summary | None]]) -> str:
+    caption = f"{escaped(event)}: posterior medians with offsets to the ends of the 90\\% central interval"
+    lines = [" & ".join(["Parameter", *(escaped(model.name) for model in models)]) + r" \\", r"\hline"]
+    for row in filter(any, body):
+        lines.append(" & ".join([_heading(next(filter(None, row))), *map(_value, row)]) + r" \\")
+    if any(cell and cell.convention == HPD_IN_COSINE for row in body for cell in row):
+        caption += ", unless the row names another"
+    return "\n".join(
+        [
+            "",
+            r"\begin{table*}",
+            r"\centering\footnotesize\renewcommand{\arraystretch}{1.3}",
+            rf"\caption{{{caption}.}}",
+            rf"\begin{{tabular}}{{l{'c' * len(models)}}}",
+            r"\hline",
+            *lines,
+            r"\hline",
+            r"\end{tabular}",
+            "\\end{table*}\n",
+        ]
+    )
+
+
+def _heading(record: Summary) -> str:
+    known = describe(record.parameter)
+    heading = f"${known.tex}$" if known else escaped(record.parameter)
+    heading += f" (${unit_tex(record.unit)}$)" if record.unit else ""
+    return heading if record.convention == CENTRAL else f"{heading}, {escaped(record.convention)}"
+
+
+def _value(record: Summary | None) -> str:
+    if record is None or record.median is None or record.lower is None or record.upper is None:
+        return "--"
+    above, below = record.upper - record.median, record.lower - record.median
+    decimals = interval_decimals(record.lower, record.upper)
+    if decimals is None:
+        median, up, down = (
+            _scientific(f"{record.median:.6g}"),
+            _scientific(f"{above:+.2g}"),
+            _scientific(f"{below:+.2g}"),
+        )
+        return f"${median}^{{{up}}}_{{{down}}}$" if above or below else f"${median}$"
+    return f"${record.median:z.{decimals}f}^{{{above:+.{decimals}f}}}_{{{below or -0.0:+.{decimals}f}}}$"
+
+
+def _scientific(text: str) -> str:
+    mantissa, _, exponent = text.partition("e")
+    return rf"{{{mantissa}\times10^{{{int(exponent)}}}}}" if exponent else mantissa

@@ -1,0 +1,59 @@
+"""One event's records as the bytes of every format. It touches no file, so it can run on any worker."""
+
+from typing import NamedTuple
+
+from gwaudit.analysis.records.results import Results
+from gwaudit.analysis.report.csv_tables import csv_rows
+from gwaudit.analysis.report.destination import file_name
+from gwaudit.analysis.report.formats import PICTURE_FORMATS
+from gwaudit.analysis.report.html.event import EventHtml, event_html
+from gwaudit.analysis.report.latex import summary_tables
+from gwaudit.analysis.report.picture import Picture
+from gwaudit.analysis.report.results_json import canonical, json_rows
+from gwaudit.analysis.stages.followup import samples
+from gwaudit.analysis.views.highlights import Digest, digest
+
+
+class Rendered(NamedTuple):
+    """`json` is by table. `files` is by path, and is appended to what earlier events put there."""
+
+    digest: Digest
+    json: dict[str, bytes]
+    files: dict[str, bytes]
+    latex: bytes
+    html: EventHtml | None
+
+
+def render_event(results: Results, formats: frozenset[str]) -> Rendered:
+    results = canonical(results)
+    summary = digest(results)
+    event = file_name(summary.event)
+    pictures = _pictures(results, formats)
+    files = {
+        f"plots/{event}/{picture.name}.{kind}": content
+        for picture in pictures
+        for kind, content in picture.files.items()
+        if kind in formats
+    }
+    if "csv" in formats:
+        files |= {f"{table}.csv": rows for table, rows in csv_rows(results).items()}
+    if formats & {"json", "csv"}:
+        for point in dict.fromkeys(row.point for row in results.point_samples):
+            name = f"samples/{event}_{file_name(point)}{samples.SUFFIX}"
+            files[name] = samples.bilby_result(results, summary.event, point)
+    return Rendered(
+        summary,
+        json_rows(results) if "json" in formats else {},
+        files,
+        summary_tables(results) if "latex" in formats else b"",
+        event_html(results, summary, pictures) if "html" in formats else None,
+    )
+
+
+def _pictures(results: Results, formats: frozenset[str]) -> list[Picture]:
+    if not formats & PICTURE_FORMATS:
+        return []
+    from gwaudit.analysis.report.figures.standard import standard_pictures  # matplotlib is slow to import
+
+    # The page embeds PNGs, whichever formats are saved beside it.
+    return standard_pictures(results, (formats & PICTURE_FORMATS) | ({"png"} if "html" in formats else set()))

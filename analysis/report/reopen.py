@@ -1,0 +1,112 @@
+"""An exported report back into records, with or without its sources."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from gwaudit.analysis.errors import UsageError
+from gwaudit.analysis.records.base import FINEST_BINS
+from gwaudit.analysis.records.codec import decode
+from gwaudit.analysis.records.results import Results
+from gwaudit.analysis.report.formats import MANIFEST, PAGE, RESULTS
+from gwaudit.analysis.report.manifest import (
+    Manifest,
+    Versioned,
+    file_state,
+    read_manifest,
+    read_report_file,
+    require_known_schema,
+)
+from gwaudit.analysis.study.model import Study
+from gwaudit.analysis.views.text import plain
+
+# Sorted keys put the same table first in every results.json, and the same list first in every manifest.
+_OPENINGS = {RESULTS: b'{"analyses":[', MANIFEST: b'{"artifacts":['}
+
+
+@dataclass(frozen=True)
+class Report:
+    """`paths` gives, by event and source, where each input was when the report was made."""
+
+    folder: Path
+    results: Results
+    study: Study | None
+    paths: dict[str, dict[str, Path]]
+
+    def changed_sources(self, event: str) -> list[str]:
+        """The event's inputs that are gone or differ. Views that need rows are safe only if there are none."""
+        paths = self.paths.get(event, {})
+        return [
+            item.source
+            for item in self.results.inputs
+            if item.event == event
+            and (item.source not in paths or file_state(paths[item.source], item.size, item.sha256) != "intact")
+        ]
+
+
+def report_folder(path: Path) -> Path:
+    return path.parent if path.name in (RESULTS, MANIFEST, PAGE) and not path.is_dir() else path
+
+
+def is_report(path: Path) -> bool:
+    """True for a report's folder or main files, damaged or not, and for a results.json under any name.
+
+    Other programs also write files of these names, so their content decides.
+    """
+    folder = report_folder(path)
+    return _opens_like(path, RESULTS) or any(_opens_like(folder / name, name) for name in _OPENINGS)
+
+
+def open_report(path: Path) -> Report:
+    """Raises UsageError for a report that is unfinished, damaged, or from a newer gwaudit."""
+    folder = report_folder(path)
+    results_path = folder if folder.is_file() else folder / RESULTS
+    # results.json stands alone, so it opens when it was sent on by itself.
+    manifest = read_manifest(folder) if (folder / MANIFEST).exists() else None
+    text = read_report_file(results_path)
+    results = _parse(text, results_path)
+    if manifest is None:
+        return Report(results_path.parent, results, None, {})
+    _require_unchanged(text, manifest, results_path)
+    paths: dict[str, dict[str, Path]] = {}
+    for item in manifest.inputs:
+        if item.path:
+            paths.setdefault(item.event, {})[item.source] = item.path
+    return Report(folder, results, manifest.study, paths)
+
+
+def _opens_like(path: Path, name: str) -> bool:
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            return b"".join(file.read(64).split()).startswith(_OPENINGS[name])
+    except OSError:
+        return False
+
+
+def _parse(text: bytes, path: Path) -> Results:
+    try:
+        require_known_schema(decode(text, Versioned), path)
+        results: Results = decode(text, Results)
+        _require_drawable(results)
+    except (ValueError, RecursionError, msgspec.MsgspecError) as error:
+        raise UsageError(f"{plain(str(path))} is damaged, or is not gwaudit's: {plain(str(error))}") from error
+    return results
+
+
+def _require_drawable(results: Results) -> None:
+    if any(len(histogram.masses) != FINEST_BINS for histogram in results.histograms):
+        raise ValueError(f"a histogram does not have {FINEST_BINS} bins")
+    if any(len(density.values) != density.size**2 or density.size < 2 for density in results.densities):
+        raise ValueError("a density does not fill its grid")
+
+
+def _require_unchanged(text: bytes, manifest: Manifest, path: Path) -> None:
+    if hashlib.sha256(text).hexdigest() not in (item.sha256 for item in manifest.artifacts if item.path == RESULTS):
+        raise UsageError(
+            f"{plain(str(path))} does not match its manifest, so it changed after the export; "
+            "`gwaudit check` lists every changed file"
+        )

@@ -1,0 +1,93 @@
+"""Answers to the views that need an event's rows."""
+
+from difflib import get_close_matches
+
+from msgspec.structs import asdict
+
+from gwaudit.analysis.errors import UsageError
+from gwaudit.analysis.records.base import PRIMARY_BINS
+from gwaudit.analysis.records.views import (
+    Answer,
+    CommonSupport,
+    CommonSupportRequest,
+    Density,
+    DensityRequest,
+    Request,
+    ResidualsRequest,
+    TailRequest,
+)
+from gwaudit.analysis.sources.names import standard_name
+from gwaudit.analysis.stages.binned import comparable_marginals, why_unusable
+from gwaudit.analysis.stages.comparability import common_support, why_incomparable
+from gwaudit.analysis.stages.event import Analysis, Event
+from gwaudit.analysis.stages.identities import residuals
+from gwaudit.analysis.stats.bins import coarsen, shared_edges
+from gwaudit.analysis.stats.js import js_bits
+from gwaudit.analysis.views.density import densities
+from gwaudit.analysis.views.residuals import residual_view
+from gwaudit.analysis.views.tails import parse_condition, tail
+from gwaudit.analysis.views.text import number, plain
+
+
+def answer(event: Event, request: Request) -> Answer:
+    """Raises UsageError, with a message to show, where there is no answer."""
+    if isinstance(request, DensityRequest):
+        return Answer(densities=_densities(event, _parameter(event, request.x), _parameter(event, request.y)))
+    if isinstance(request, ResidualsRequest):
+        found = residuals(_analysis(event, request.source, request.label), request.parameter, request.identity)
+        return Answer(residuals=[residual_view(request, found)])
+    if isinstance(request, TailRequest):
+        typed = parse_condition(request.condition)
+        bounds = [bound._replace(parameter=_parameter(event, bound.parameter)) for bound in typed]
+        return Answer(tails=[tail(analysis, bounds) for analysis in event.analyses])
+    return Answer(common_support=[_on_common_support(event, request)])
+
+
+def _parameter(event: Event, typed: str) -> str:
+    """A column's own name, or the standard one for a short name such as `q`."""
+    for name in (typed, standard_name(typed)):
+        if name and any(name in analysis.posterior for analysis in event.analyses):
+            return name
+    nearest = "".join(f"; did you mean {name}?" for name in get_close_matches(typed, event.parameters(), 1))
+    raise UsageError(plain(f"no analysis of {event.name} has {typed}{nearest}"))
+
+
+def _analysis(event: Event, source: str, label: str) -> Analysis:
+    for analysis in event.analyses:
+        if (analysis.source, analysis.label) == (source, label):
+            return analysis
+    raise UsageError(plain(f"{event.name} has no analysis {label} in {source}"))
+
+
+def _densities(event: Event, x: str, y: str) -> list[Density]:
+    if x == y:
+        raise UsageError("choose two different parameters")
+    if not (found := densities(event, x, y)):
+        raise UsageError(plain(f"no analysis has enough rows in which both {x} and {y} vary"))
+    return found
+
+
+def _on_common_support(event: Event, request: CommonSupportRequest) -> CommonSupport:
+    pair = _analysis(event, request.source_a, request.label_a), _analysis(event, request.source_b, request.label_b)
+    name = _parameter(event, request.parameter)
+    _refuse(*(f"{each.label} has no {name}" for each in pair if name not in each.posterior))
+    whole, _ = comparable_marginals([each.posterior for each in pair], name)
+    _refuse(why_incomparable(*pair, name), *map(why_unusable, whole, (each.label for each in pair)))
+    low, high = max(each.low for each in whole), min(each.high for each in whole)
+    if pair[0] is not pair[1] and (of_priors := common_support(name, dict(zip(pair, whole, strict=True)))):
+        low, high = of_priors.low, of_priors.high
+    low, high = low if request.low is None else request.low, high if request.high is None else request.high
+    _refuse(
+        "" if low < high else f"there is no common range of {name}: it would run from {number(low)} to {number(high)}"
+    )
+    cut = [marginal.within(low, high) for marginal in whole]
+    _refuse(*map(why_unusable, cut, (f"from {number(low)} to {number(high)}, {each.label}" for each in pair)))
+    first, second = (coarsen(marginal.masses(shared_edges(cut)), PRIMARY_BINS) for marginal in cut)
+    share_a, share_b = (1 - marginal.share_below(low) - marginal.share_above(high) for marginal in whole)
+    asked = asdict(request) | {"parameter": name, "low": low, "high": high}
+    return CommonSupport(**asked, share_a=share_a, share_b=share_b, js_bits=js_bits(first, second))
+
+
+def _refuse(*causes: str) -> None:
+    if cause := next(filter(None, causes), ""):
+        raise UsageError(plain(cause))

@@ -1,0 +1,40 @@
+// Sorting and filtering. The report is complete without them.
+const URGENCY = ["BLOCKED", "FAIL", "WARN", "PASS", "SKIP"];
+
+function sortKey(cell) {
+  const text = cell.textContent;
+  if (cell.querySelector(".badge")) return URGENCY.indexOf(text);
+  return cell.classList.contains("n") ? parseFloat(text.replaceAll(",", "").replace(">", "")) : text;
+}
+
+function sortBy(heading) {
+  const body = heading.closest("table").tBodies[0];
+  const before = heading.getAttribute("aria-sort");
+  const descending = before ? before === "ascending" : heading.classList.contains("n");
+  for (const other of heading.parentElement.cells) other.removeAttribute("aria-sort");
+  heading.setAttribute("aria-sort", descending ? "descending" : "ascending");
+  const keyed = Array.from(body.rows, (row) => [sortKey(row.cells[heading.cellIndex]), row]);
+  keyed.sort(([a], [b]) => Number.isNaN(a) - Number.isNaN(b) || ((a > b) - (a < b)) * (descending ? -1 : 1));
+  body.append(...keyed.map(([, row]) => row));
+}
+
+function filter(table, query) {
+  const words = query.toLowerCase().split(/\s+/);
+  for (const row of table.querySelectorAll("tbody tr")) {
+    const text = Array.from(row.cells, (cell) => cell.textContent).join(" ").toLowerCase();
+    row.hidden = !words.every((word) => text.includes(word));
+  }
+}
+
+for (const table of document.querySelectorAll(".table.long, #events .table")) {
+  const input = Object.assign(document.createElement("input"), { type: "search", placeholder: "Filter rows" });
+  input.setAttribute("aria-label", "Filter rows");
+  input.addEventListener("input", () => filter(table, input.value));
+  table.querySelector("h3").append(input);
+  for (const heading of table.querySelectorAll("th")) {
+    const button = Object.assign(document.createElement("button"), { title: "Sort" });
+    button.append(...heading.childNodes);
+    button.addEventListener("click", () => sortBy(heading));
+    heading.append(button);
+  }
+}

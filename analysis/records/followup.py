@@ -89,7 +89,7 @@ class KdeOdds(Judged, frozen=True, kw_only=True):
 class EvidenceCell(Record, frozen=True, kw_only=True):
     """A node of the map: a full grid, by mass ratio (unevenly spaced) and then by chi_eff.
 
-    ln Z is None where the prior forbids. `posterior_density` integrates to one over the map by the trapezoid rule.
+    ln Z is None where no draw fell. `posterior_density` integrates to one over the map by the trapezoid rule.
     """
 
     mass_ratio: float
@@ -102,7 +102,7 @@ class EvidenceCell(Record, frozen=True, kw_only=True):
 class Region(Judged, frozen=True, kw_only=True):
     """The share of the map's posterior in a rectangle that the study names, or in a mode that the map has.
 
-    A mode's bounds enclose 90% of it.
+    A mode's bounds are its central 95% along each axis.
     """
 
     region: str
@@ -140,7 +140,7 @@ class MapAudit(Judged, frozen=True, kw_only=True):
 class MapWeight(Record, frozen=True, kw_only=True):
     """The weight that a posterior gives to a rectangle of the map, against the map's own.
 
-    `region` is a named region's name, or empty for the tiles that cover the map. Both probabilities are shares of
+    `region` is the name of a region or a mode, or empty for the tiles that cover the map. Both probabilities are shares of
     the map's area. `factor` is the posterior's over the map's: above 1 the analysis over-weights the rectangle.
     `significant` marks a factor that differs from 1 beyond its error.
     """

@@ -11,6 +11,7 @@ from gwaudit.analysis.study.section import Section
 # Every number has a bound on both sides, since that is what keeps out TOML's `nan` and `inf`.
 Positive = Annotated[float, Meta(gt=0, le=1e6)]
 GpsTime = Annotated[float, Meta(gt=0, lt=2**31)]
+Frequency = Annotated[float, Meta(ge=1, le=8192)]
 Angle = Annotated[float, Meta(ge=-10, le=10)]
 MassRatio = Annotated[float, Meta(gt=0, le=1)]
 ChiEff = Annotated[float, Meta(ge=-1, le=1)]
@@ -39,11 +40,13 @@ class DetectorSpec(Section, frozen=True, kw_only=True):
     """`psd` is a text file or a PESummary metafile, in which `psd_label` chooses the analysis.
 
     With no `psd` it is estimated from the strain around the segment; an injection gets the design curve.
+    `minimum_frequency` leaves out the start of the band for this detector alone.
     """
 
     strain: Path | None = None
     psd: Path | None = None
     psd_label: str | None = None
+    minimum_frequency: Frequency | None = None
 
     def __post_init__(self) -> None:
         if self.psd_label is not None and self.psd is None:
@@ -161,9 +164,9 @@ class FollowupSpec(Section, frozen=True, kw_only=True):
     segment_start: GpsTime | None = None
     duration: Annotated[float, Meta(ge=0.5, le=MAXIMUM_DURATION)] = 8.0
     roll_off: Annotated[float, Meta(ge=0, le=MAXIMUM_DURATION)] = 0.4
-    minimum_frequency: Annotated[float, Meta(ge=1, le=8192)] = 20.0
-    maximum_frequency: Annotated[float, Meta(ge=1, le=8192)] = 896.0
-    reference_frequency: Annotated[float, Meta(ge=1, le=8192)] = 20.0
+    minimum_frequency: Frequency = 20.0
+    maximum_frequency: Frequency = 896.0
+    reference_frequency: Frequency = 20.0
     target_error: TargetError = 0.05
     max_evaluations: Annotated[int, Meta(ge=1000)] = 600_000
     prior: PriorSpec = PriorSpec()
@@ -192,6 +195,8 @@ class FollowupSpec(Section, frozen=True, kw_only=True):
                 raise ValueError(f"reweighting `{name}` has a PSD for {unknown[0]}, which is not among `detectors`")
 
     def _check_data(self) -> None:
+        if self.minimum_frequency >= self.maximum_frequency:
+            raise ValueError("`minimum_frequency` must be below `maximum_frequency`")
         if not self.detectors:
             raise ValueError("`detectors` needs at least one of H1, L1, V1 and K1")
         for name, detector in self.detectors.items():
@@ -199,10 +204,13 @@ class FollowupSpec(Section, frozen=True, kw_only=True):
                 raise ValueError(f"detector {name} needs a `strain` file")
             if detector.strain is not None and self.injection is not None:
                 raise ValueError(f"detector {name} has a `strain` file, but an injection simulates the strain")
-        if self.minimum_frequency >= self.maximum_frequency:
-            raise ValueError("`minimum_frequency` must be below `maximum_frequency`")
+            if not self.minimum_frequency <= self.lowest_frequency(name) < self.maximum_frequency:
+                raise ValueError(f"the `minimum_frequency` of {name} must lie within the follow-up's band")
         if 2 * self.roll_off >= self.duration:
             raise ValueError("`roll_off` must be less than half of `duration`")
+
+    def lowest_frequency(self, detector: Detector) -> float:
+        return self.detectors[detector].minimum_frequency or self.minimum_frequency
 
     @property
     def start(self) -> float:

@@ -1,0 +1,118 @@
+"""GWOSC strain files, and the tapered segment that the likelihood sees."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from gwaudit.analysis.arrays import Complexes, Floats
+from gwaudit.analysis.errors import SourceError
+from gwaudit.analysis.sources.containers.opening import open_tree
+from gwaudit.analysis.sources.faults import shorten
+from gwaudit.analysis.sources.tree import Node, as_number, as_text
+
+_SHORTEST_GAP = 1 / 64  # seconds; noise never holds one value for so long
+_QUALITY = (("quality/simple", "DQmask", "DQShortnames"), ("quality/injections", "Injmask", "InjShortnames"))
+_ABSENT = "DATA"
+_DOUBTS = {
+    "CBC_CAT1": "fails the category 1 data-quality test",
+    "CBC_CAT2": "fails the category 2 data-quality test",
+    "NO_CBC_HW_INJ": "holds a hardware injection of a binary",
+    "NO_BURST_HW_INJ": "holds a hardware injection of a burst",
+    "NO_DETCHAR_HW_INJ": "holds a hardware injection for detector tests",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Strain:
+    """A sound segment that starts at `start`, with the data on either side of it, which may have gaps."""
+
+    start: float
+    rate: float
+    before: Floats
+    segment: Floats
+    after: Floats
+    doubts: tuple[str, ...] = ()
+
+    def spectrum(self, frequencies: Floats, roll_off: float, origin: float) -> Complexes:
+        """The Fourier transform of the tapered segment, with time counted from `origin`, which need not be a sample."""
+        transform = np.fft.rfft(self.segment * taper(len(self.segment), roll_off * self.rate)) / self.rate
+        indices = np.rint(frequencies * len(self.segment) / self.rate).astype(int)
+        return np.asarray(transform[indices] * np.exp(-2j * np.pi * frequencies * (self.start - origin)))
+
+
+def taper(length: int, roll_off: float) -> Floats:
+    """The Tukey window that rises over `roll_off` samples at each end, as Bilby and SciPy define it."""
+    if not roll_off:
+        return np.ones(length)
+    position = np.linspace(0, length, length)
+    rise = np.minimum(np.minimum(position, length - position) / roll_off, 1)
+    return np.asarray((1 - np.cos(np.pi * rise)) / 2)
+
+
+def has_gap(values: Floats, rate: float) -> bool:
+    return _first_gap(values, rate) is not None
+
+
+def read_strain(path: Path, detector: str, start: float, duration: float, margin: float = 0.0) -> Strain:
+    """Only the segment and `margin` seconds on each side are read. Messages leave the file's name to the caller."""
+    with open_tree(path) as (_, root):
+        series = root.get("strain/Strain")
+        if series is None or len(series.shape) != 1:
+            raise SourceError("is not a GWOSC strain file in HDF5: it has no strain/Strain")
+        recorded = root.text("meta/Detector")
+        if recorded and recorded != detector:
+            raise SourceError(f"holds the strain of {shorten(recorded)}, but is given for {detector}")
+        file_start, rate = _clock(series)
+        first, count = _locate(file_start, rate, series.shape[0], start, duration)
+        spare = round(margin * rate)
+        lead = min(spare, first)
+        values = np.asarray(series.array(slice(first - lead, first + count + spare)), dtype=np.float64)
+        unset = _unset_flags(root, int(first / rate), int(np.ceil((first + count) / rate)))
+    before, segment, after = np.split(values, [lead, lead + count])
+    start = file_start + first / rate
+    if (gap := _first_gap(segment, rate)) is not None:
+        cause = "holds one constant value" if np.isfinite(segment[gap]) else f"is {segment[gap]}"
+        raise SourceError(f"has a gap in the segment: from GPS {start + gap / rate:.3f} the strain {cause}")
+    if _ABSENT in unset:
+        raise SourceError("has a gap in the segment: its quality mask marks part of it as having no data")
+    return Strain(start, rate, before, segment, after, tuple(text for name, text in _DOUBTS.items() if name in unset))
+
+
+def _clock(series: Node) -> tuple[float, float]:
+    start, spacing = (as_number(series.attribute(name)) for name in ("Xstart", "Xspacing"))
+    if start is None or spacing is None or not 0 < spacing < 1:
+        raise SourceError("does not say when its strain starts and how it is sampled (Xstart and Xspacing)")
+    return start, 1 / spacing
+
+
+def _locate(file_start: float, rate: float, samples: int, start: float, duration: float) -> tuple[int, int]:
+    first, count = round((start - file_start) * rate), round(duration * rate)
+    if abs(count - duration * rate) > 1e-6:
+        raise SourceError(f"is sampled at {rate:g} Hz, so a duration of {duration:g} s is no whole number of samples")
+    if first < 0 or first + count > samples:
+        raise SourceError(
+            f"covers GPS {file_start:.3f} to {file_start + samples / rate:.3f}, "
+            f"which does not hold the segment from {start:.3f} to {start + duration:.3f}"
+        )
+    return first, count
+
+
+def _first_gap(values: Floats, rate: float) -> int | None:
+    """Where the data first stop: GWOSC fills a gap with NaN, and other tools fill it with zeros."""
+    if len(missing := np.flatnonzero(~np.isfinite(values))):
+        return int(missing[0])
+    run_starts = np.concatenate([[0], np.flatnonzero(np.diff(values)) + 1, [len(values)]])
+    long = np.flatnonzero(np.diff(run_starts) >= max(_SHORTEST_GAP * rate, 8))
+    return int(run_starts[long[0]]) if len(long) else None
+
+
+def _unset_flags(root: Node, first_second: int, end_second: int) -> set[str]:
+    """The names of the bits, one mask a second, that are off at some time in the segment."""
+    unset: set[str] = set()
+    for group, mask_name, names_name in _QUALITY:
+        mask, names = root.get(f"{group}/{mask_name}"), root.get(f"{group}/{names_name}")
+        if mask and names:
+            throughout = int(np.bitwise_and.reduce(mask.array(slice(first_second, end_second)).astype(np.int64)))
+            unset |= {as_text(name) for bit, name in enumerate(names.array()) if not throughout >> bit & 1}
+    return unset

@@ -1,0 +1,142 @@
+"""What a follow-up assumed, in words, and how a loaded analysis's assumptions differ from it."""
+
+import re
+from collections.abc import Iterator
+from math import isclose, isfinite
+
+from gwaudit.analysis.evidence.priors import Prior
+from gwaudit.analysis.evidence.problem import Problem
+from gwaudit.analysis.records.followup import FollowupSetup
+from gwaudit.analysis.sources.faults import shorten
+from gwaudit.analysis.stages.checks.support import declared_arguments, support
+from gwaudit.analysis.stages.event import Analysis
+from gwaudit.analysis.study.followup import Detector, FollowupSpec
+
+_WORDS = {
+    "uniform_components": "uniform in component masses",
+    "flat_mass_ratio": "flat in mass ratio",
+    "isotropic": "isotropic",
+    "uniform_chi_eff": "uniform in chi_eff",
+    "comoving_volume": "uniform in comoving volume",
+    "source_frame": "uniform in comoving volume and source-frame time",
+    "euclidean": "uniform in Euclidean volume",
+}
+_ALIGNED = "aligned with the orbit"
+# For each part of the prior: the parameter to look at, a class of Bilby prior on it, and what that amounts to.
+_DECLARED = {
+    "masses": (
+        ("mass_ratio", "UniformInComponentsMassRatio", "uniform_components"),
+        ("mass_ratio", "Uniform", "flat_mass_ratio"),
+        ("mass_1", "Uniform", "uniform_components"),
+    ),
+    "spins": (
+        ("tilt_1", "Sine", "isotropic"),
+        ("cos_tilt_1", "Uniform", "isotropic"),
+        ("chi_1", "AlignedSpin", _ALIGNED),
+    ),
+    "distance": (
+        ("luminosity_distance", "UniformComovingVolume", "comoving_volume"),
+        ("luminosity_distance", "UniformSourceFrame", "source_frame"),
+        ("luminosity_distance", "PowerLaw", "euclidean"),
+    ),
+}
+
+
+def setup_record(spec: FollowupSpec, variant: str, problem: Problem) -> FollowupSetup:
+    names = sorted(spec.detectors)
+    if spec.injection:
+        data = f"a simulated {spec.injection.waveform or spec.waveform} signal in {spec.injection.noise} noise"
+    else:
+        data = f"strain with a Tukey taper of {spec.roll_off:g} s at each end"
+    return FollowupSetup(
+        event=spec.event,
+        variant=variant,
+        waveform=problem.waveform,
+        detectors=tuple(names),
+        simulated=spec.injection is not None,
+        trigger_time=spec.trigger_time,
+        segment_start=spec.start,
+        duration=spec.duration,
+        minimum_frequency=spec.minimum_frequency,
+        maximum_frequency=spec.maximum_frequency,
+        reference_frequency=spec.reference_frequency,
+        target_error=spec.target_error,
+        data=data,
+        noise="; ".join(_noise(spec, variant, name) for name in names),
+        prior=describe_prior(problem.prior),
+    )
+
+
+def _noise(spec: FollowupSpec, variant: str, name: Detector) -> str:
+    detector, change = spec.detectors[name], spec.reweight.get(variant)
+    path, label = (
+        (change.psd[name], change.psd_label) if change and name in change.psd else (detector.psd, detector.psd_label)
+    )
+    origin = path.name if path else "design sensitivity" if spec.injection else "estimated from the strain"
+    start = f" from {detector.minimum_frequency:g} Hz" if detector.minimum_frequency else ""
+    return f"{name}: {origin}{f' ({label})' if label else ''}{start}"
+
+
+def describe_prior(prior: Prior) -> str:
+    ranges = (("chirp mass", prior.chirp_mass), ("each mass", prior.component_mass), ("q", prior.mass_ratio))
+    bounds = ", ".join(f"{name} {ends[0]:g} to {ends[1]:g}" for name, ends in ranges if ends)
+    near, far = prior.luminosity_distance
+    return (
+        f"{_WORDS[prior.masses]} ({bounds}); spins {_WORDS[prior.spins]}, up to {prior.spin_magnitude:g}; "
+        f"{_WORDS[prior.distance]} from {near:g} to {far:g} Mpc"
+    )
+
+
+def differences(analysis: Analysis, problem: Problem) -> str:
+    """Only what the file records or its samples show is stated; the rest is said to be unknown."""
+    parts = [
+        _waveform(analysis, problem.waveform),
+        *_shapes(analysis, problem.prior),
+        *_limits(analysis, problem.prior),
+    ]
+    if analysis.stored.reweighting:
+        parts.append(f"It was reweighted after sampling ({shorten(analysis.stored.reweighting)})")
+    return ". ".join(parts) + "."
+
+
+def _waveform(analysis: Analysis, ours: str) -> str:
+    theirs = analysis.stored.approximant
+    if analysis.role == "combined":
+        return f"It mixes several analyses; the map uses {ours} alone"
+    if not theirs:
+        return f"The file does not record its waveform; the map uses {ours}"
+    return f"Both use {ours}" if theirs == ours else f"It uses {shorten(theirs)}, and the map {ours}"
+
+
+def _shapes(analysis: Analysis, prior: Prior) -> Iterator[str]:
+    same, unknown = [], []
+    for part in _DECLARED:
+        theirs, ours = _declared_shape(analysis, part), getattr(prior, part)
+        if theirs is None:
+            unknown.append(f"{part} (the map's: {_WORDS[ours]})")
+        elif theirs == ours:
+            same.append(part)
+        else:
+            yield f"Its prior on {part} is {_WORDS.get(theirs, theirs)}, and the map's {_WORDS[ours]}"
+    if same:
+        yield f"The priors on {' and '.join(same)} have the same form"
+    if unknown:
+        yield f"It declares no prior of a known form on {', '.join(unknown)}"
+
+
+def _declared_shape(analysis: Analysis, part: str) -> str | None:
+    for parameter, kind, shape in _DECLARED[part]:
+        printed = analysis.stored.analytic_priors.get(parameter, "")
+        if re.match(rf"([\w.]*\.)?{kind}\(", printed) and declared_arguments(printed).get("alpha", 2) == 2:
+            return shape
+    return None
+
+
+def _limits(analysis: Analysis, prior: Prior) -> Iterator[str]:
+    spin, mass_ratio = support(analysis, "a_1"), support(analysis, "mass_ratio")
+    for what, theirs, margin, ours in (
+        ("spin magnitudes end", spin.high, spin.margin, prior.spin_magnitude),
+        ("mass ratios start", mass_ratio.low, mass_ratio.margin, prior.mass_ratio[0]),
+    ):
+        if isfinite(theirs) and not isclose(theirs, ours, abs_tol=max(margin, 1e-3)):
+            yield f"Its {what} at {theirs:.3g}, and the map's at {ours:g}"

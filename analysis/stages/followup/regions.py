@@ -1,0 +1,88 @@
+"""A map as records: its cells, the weight of its modes and named regions, and the odds between them."""
+
+from collections.abc import Iterator, Mapping
+from itertools import combinations
+from math import log
+
+import numpy as np
+
+from gwaudit.analysis.evidence.priors import Prior
+from gwaudit.analysis.evidence.results import EvidenceMap
+from gwaudit.analysis.records.followup import EvidenceCell, Region, RegionKind, RegionOdds
+from gwaudit.analysis.stages.followup.odds import finite, ratio_and_error, verdict
+from gwaudit.analysis.stages.followup.surface import Area, Surface
+
+_CUT_HEIGHT = 0.2  # of a marginal's peak; a Gaussian cut there loses 4%
+
+
+def cells(event: str, found: EvidenceMap) -> list[EvidenceCell]:
+    return [
+        EvidenceCell(
+            event=event,
+            mass_ratio=mass_ratio,
+            chi_eff=chi_eff,
+            ln_evidence=finite(found.ln_evidence[row, column]),
+            ln_evidence_error=finite(found.ln_evidence_error[row, column]),
+            posterior_density=finite(found.posterior_density[row, column]),
+        )
+        for row, mass_ratio in enumerate(found.mass_ratio.tolist())
+        for column, chi_eff in enumerate(found.chi_eff.tolist())
+    ]
+
+
+def cut_edges(surface: Surface, prior: Prior) -> list[str]:
+    """The edges of the map at which the posterior is still high, although the prior goes on."""
+    by_q = np.trapezoid(surface.density, surface.chi_eff, axis=1)
+    by_chi = np.trapezoid(surface.density, surface.mass_ratio, axis=0)
+    cuts = []
+    for end, step in ((0, -1), (-1, 1)):
+        q, chi = surface.mass_ratio[end], surface.chi_eff[end]
+        if by_q[end] > _CUT_HEIGHT * by_q.max() and prior.density(q * (1 + 0.01 * step), 0.0) > 0:
+            cuts.append(f"mass_ratio {q:.3g}")
+        if by_chi[end] > _CUT_HEIGHT * by_chi.max() and abs(chi + 0.01 * step) < prior.spin_magnitude:
+            cuts.append(f"chi_eff {chi:.3g}")
+    return cuts
+
+
+def regions(event: str, surface: Surface, kind: RegionKind, areas: Mapping[str, Area], doubt: str) -> Iterator[Region]:
+    for name, area in areas.items():
+        peak = surface.peak(area)
+        yield Region(
+            event=event,
+            status="warn" if doubt else "pass",
+            message=doubt,
+            region=name,
+            kind=kind,
+            mass_ratio_low=area.mass_ratio[0],
+            mass_ratio_high=area.mass_ratio[1],
+            chi_eff_low=area.chi_eff[0],
+            chi_eff_high=area.chi_eff[1],
+            peak_mass_ratio=peak[0],
+            peak_chi_eff=peak[1],
+            probability=surface.probability(area),
+            probability_error=surface.probability_error(area),
+        )
+
+
+def region_odds(
+    event: str, surface: Surface, kind: RegionKind, areas: Mapping[str, Area], doubt: str
+) -> Iterator[RegionOdds]:
+    for (name_a, a), (name_b, b) in combinations(areas.items(), 2):
+        shares = {name_a: surface.probability(a), name_b: surface.probability(b)}
+        if empty := [name for name, share in shares.items() if not share > 0]:
+            message = f"the map found no weight at all in {' or '.join(empty)}"
+            yield RegionOdds(event=event, kind=kind, region_a=name_a, region_b=name_b, status="skip", message=message)
+            continue
+        ln_odds, ln_error = log(shares[name_a]) - log(shares[name_b]), surface.ln_ratio_error(a.weights, b.weights)
+        odds, error = ratio_and_error(ln_odds, ln_error)
+        yield RegionOdds(
+            event=event,
+            kind=kind,
+            region_a=name_a,
+            region_b=name_b,
+            status="warn" if doubt else "pass",
+            message=doubt and f"no verdict: {doubt}",
+            posterior_odds=odds,
+            posterior_odds_error=error,
+            verdict=None if doubt else verdict(name_a, name_b, ln_odds, ln_error),
+        )

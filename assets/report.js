@@ -1,4 +1,4 @@
-// Sorting and filtering. The report is complete without them.
+// Sorting and filtering. The report is complete without them. Each row is a tbody, with its remark below it.
 const URGENCY = ["BLOCKED", "FAIL", "WARN", "PASS", "SKIP"];
 
 function sortKey(cell) {
@@ -8,20 +8,20 @@ function sortKey(cell) {
 }
 
 function sortBy(heading) {
-  const body = heading.closest("table").tBodies[0];
+  const table = heading.closest("table");
   const before = heading.getAttribute("aria-sort");
   const descending = before ? before === "ascending" : heading.classList.contains("n");
   for (const other of heading.parentElement.cells) other.removeAttribute("aria-sort");
   heading.setAttribute("aria-sort", descending ? "descending" : "ascending");
-  const keyed = Array.from(body.rows, (row) => [sortKey(row.cells[heading.cellIndex]), row]);
+  const keyed = Array.from(table.tBodies, (row) => [sortKey(row.rows[0].cells[heading.cellIndex]), row]);
   keyed.sort(([a], [b]) => Number.isNaN(a) - Number.isNaN(b) || ((a > b) - (a < b)) * (descending ? -1 : 1));
-  body.append(...keyed.map(([, row]) => row));
+  table.append(...keyed.map(([, row]) => row));
 }
 
 function filter(table, query) {
   const words = query.toLowerCase().split(/\s+/);
-  for (const row of table.querySelectorAll("tbody tr")) {
-    const text = Array.from(row.cells, (cell) => cell.textContent).join(" ").toLowerCase();
+  for (const row of table.querySelectorAll("tbody")) {
+    const text = Array.from(row.querySelectorAll("td"), (cell) => cell.textContent).join(" ").toLowerCase();
     row.hidden = !words.every((word) => text.includes(word));
   }
 }

@@ -14,7 +14,7 @@ from gwaudit.analysis.records.results import SCHEMA_VERSION, Results
 from gwaudit.analysis.records.views import Answer, Plot, ResidualRow
 from gwaudit.analysis.report.csv_tables import COLUMNS, csv_rows, lines
 from gwaudit.analysis.report.destination import file_name
-from gwaudit.analysis.report.figures import curves, planes, points, rankings, residuals
+from gwaudit.analysis.report.figures import curves, overview, planes, points, rankings, residuals
 from gwaudit.analysis.report.figures.sheet import Drawn
 from gwaudit.analysis.report.figures.standard import picture
 from gwaudit.analysis.report.formats import PICTURE_FORMATS, checked_formats
@@ -99,7 +99,7 @@ def _draw(shown: Results, plot: Plot) -> Drawn | None:
         case "information_overview":
             return rankings.information_ranking(shown)
         case "overview":
-            return rankings.overview(shown, plot.bins)
+            return overview.overview(shown, plot.bins)
         case "density" | "points":
             return planes.contours(shown, shown.densities)
         case "point_samples":

@@ -72,7 +72,7 @@ def smoothed_density(
     inside = ((cells >= 0) & (cells <= SIZE)).all(axis=0)
     cells, weights = cells[:, inside], normalise(weights[inside])
     rows, columns = np.minimum(cells.astype(np.int64), SIZE - 1)
-    masses = np.bincount(rows * SIZE + columns, weights, SIZE * SIZE).reshape(SIZE, SIZE)
+    masses = np.bincount(rows * SIZE + columns, weights, SIZE * SIZE).astype(np.float64).reshape(SIZE, SIZE)
     reach = np.zeros((SIZE, SIZE))
     reach[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1] = 1
     smooth, coverage = _convolved(np.array([masses, reach]), _kernel_covariance(cells, weights))

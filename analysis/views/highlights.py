@@ -1,15 +1,14 @@
 """An event in a few lines: what failed, what was learned most, where analyses differ most, what the strain says."""
 
-from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 import msgspec
 
-from gwaudit.analysis.parameters.catalogue import describe
 from gwaudit.analysis.records import audit, followup
 from gwaudit.analysis.records.base import PRIMARY_BINS, Judged, Record, Stage, Status
 from gwaudit.analysis.records.results import Results, stage_of
+from gwaudit.analysis.views.leading import leading, varied
 from gwaudit.analysis.views.models import Models
 from gwaudit.analysis.views.order import Measured, group_of, size_of, sweep_key
 from gwaudit.analysis.views.text import bits, counted, plain, with_error
@@ -23,9 +22,6 @@ TOPICS: dict[Topic, str] = {
     "followup": "Follow-up",
 }
 LINES = 3
-_LINES_PER_FAMILY = 2
-# A group's plainest member speaks for it unless another's value is clearly larger.
-_NEARLY_AS_LARGE = 0.9
 
 
 class Highlight(NamedTuple):
@@ -106,41 +102,9 @@ def with_status(results: Results, status: Status) -> list[tuple[str, Judged]]:
     return list(rows.values())
 
 
-def leading(records: Iterable[Measured]) -> list[Measured]:
-    """The largest value of each group of near-equivalent parameters, largest first, of those that mean something."""
-    groups: dict[str, list[Measured]] = {}
-    for record in sorted(filter(is_telling, records), key=lambda record: -(size_of(record) or 0)):
-        groups.setdefault(group_of(record.parameter), []).append(record)
-    chosen = []
-    for group, members in groups.items():
-        enough = _NEARLY_AS_LARGE * (size_of(members[0]) or 0)
-        plainest = (row for row in members if row.parameter == group and (size_of(row) or 0) >= enough)
-        chosen.append(next(plainest, members[0]))
-    return sorted(chosen, key=lambda record: -(size_of(record) or 0))
-
-
-def _varied(records: list[Measured]) -> list[Measured]:
-    """Masses move together, and so do spins: a third line on either would crowd out other news."""
-    seen: Counter[str] = Counter()
-    kept = []
-    for record in records:
-        known = describe(record.parameter)
-        family = known.family if known and known.family != "remnant" else "mass"
-        seen[family] += 1
-        kept += [record] if seen[family] <= _LINES_PER_FAMILY else []
-    return kept
-
-
-def is_telling(record: audit.InformationGain | audit.Divergence) -> bool:
-    """False for values that measure the bins or a model's conventions, and for SNRs."""
-    known = describe(record.parameter)
-    physical = known is not None and not known.conventional and known.tier < 2
-    return physical and record.bins == PRIMARY_BINS and record.resolved and size_of(record) is not None
-
-
 def _troubles(results: Results, models: Models, status: Status, lines: int) -> Iterator[Highlight]:
     topic: Topic = "failed" if status == "fail" else "warned"
-    rows = with_status(results, status)
+    rows = sorted(with_status(results, status), key=lambda row: getattr(row[1], "bins", PRIMARY_BINS) != PRIMARY_BINS)
     causes: dict[str, list[tuple[str, Judged]]] = {}
     for table, record in rows:
         causes.setdefault(record.message, []).append((table, record))
@@ -171,10 +135,11 @@ def _trouble(record: Judged, models: Models) -> str:
 
 
 def _learned(results: Results, models: Models, lines: int) -> Iterator[Highlight]:
-    best = _varied(leading(results.information_gain))[:lines]
+    best = varied(leading(results.information_gain))[:lines]
     for record in best:
         text = f"{plain(record.parameter)}: {bits(record.kl_bits)} bits ({models.name(record.source, record.label)})"
         yield Highlight("learned", record.status, text + _caution(record), "information", "information_gain", record)
+    yield from _unranked("learned", "information_gain", results.information_gain, best)
     if not best and _ran(results, "information"):
         text = "no value: " + _why_none(results, "information", results.information_gain)
         yield Highlight("learned", "skip", text, "information", "information_gain", None)
@@ -185,21 +150,32 @@ def _differing(results: Results) -> list[audit.Divergence]:
 
 
 def _differs(results: Results, models: Models, lines: int) -> Iterator[Highlight]:
-    best = _varied(leading(_differing(results)))[:lines]
+    best = varied(leading(_differing(results)))[:lines]
     for record in best:
         floor = ", above the noise floor" if record.above_noise_floor else ""
         text = f"{plain(record.parameter)}: {bits(record.js_bits)} bits{floor} ({models.pair(record)})"
         text += prior_remark(results, record) + _caution(record)
         yield Highlight("differs", record.status, text, "divergence", "divergence", record)
+    yield from _unranked("differs", "divergence", _differing(results), best)
     if best or not _ran(results, "divergence"):
         return
     posteriors = [row for row in results.divergence if row.kind == "posterior"]
-    if any(map(is_telling, posteriors)):
+    if leading(posteriors):
         text = "no resolved parameter that is free of conventions differs above the noise floor"
         yield Highlight("differs", "pass", text, "divergence", "divergence", None)
     else:
         text = "no value: " + _why_none(results, "divergence", posteriors)
         yield Highlight("differs", "skip", text, "divergence", "divergence", None)
+
+
+def _unranked(topic: Topic, table: str, records: list[Measured], best: list[Measured]) -> Iterator[Highlight]:
+    """A parameter can be measured too well for the bins. Its value is left out, but it must not seem unremarkable."""
+    largest = max((size_of(record) or 0 for record in best), default=0)
+    named = {group_of(record.parameter) for record in best}
+    larger = [row for row in leading(records, resolved=False) if (size_of(row) or 0) > largest]
+    if larger := [row for row in larger if group_of(row.parameter) not in named]:
+        text = "too narrow for the bins to rank: " + ", ".join(plain(row.parameter) for row in larger[:LINES])
+        yield Highlight(topic, "skip", text, stage_of(larger[0]), table, larger[0])
 
 
 def prior_remark(results: Results, record: audit.Divergence) -> str:

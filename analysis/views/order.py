@@ -50,6 +50,11 @@ class Sweep(Generic[Measured]):
         record = self.at(bins)
         return None if record is None else size_of(record)
 
+    @property
+    def judged(self) -> Measured:
+        """The record to take the row's status from: the primary one, unless another bin count fares worse."""
+        return max((self.primary, *self.by_bins.values()), key=lambda record: SEVERITY[record.status])
+
 
 def size_of(record: InformationGain | Divergence) -> float | None:
     return record.kl_bits if isinstance(record, InformationGain) else record.js_bits

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from gwaudit.analysis.records.audit import Divergence
 from gwaudit.analysis.records.base import PRIMARY_BINS
 from gwaudit.analysis.records.results import Results
+from gwaudit.analysis.views.leading import spokesman
 from gwaudit.analysis.views.models import Key
 from gwaudit.analysis.views.order import group_of, size_key
 from gwaudit.analysis.views.text import MISSING
@@ -13,7 +14,7 @@ Pair = tuple[Key, Key]
 
 
 class OverviewRow(NamedTuple):
-    """`leads` marks the member of its group that differs most; the others follow it. One cell for each pair."""
+    """`leads` marks the member that speaks for its group; the others follow it. One cell for each pair."""
 
     parameter: str
     group: str
@@ -22,6 +23,8 @@ class OverviewRow(NamedTuple):
 
 
 class Overview(NamedTuple):
+    """Pairs that differ most come first."""
+
     pairs: tuple[Pair, ...]
     rows: list[OverviewRow]
 
@@ -33,15 +36,15 @@ def pair_of(record: Divergence) -> Pair:
 def js_overview(results: Results, bins: int = PRIMARY_BINS) -> Overview:
     records = [row for row in results.divergence if (row.kind, row.bins) == ("posterior", bins)]
     measured = sorted((row for row in records if row.js_bits is not None), key=size_key)
-    pairs = tuple(dict.fromkeys(pair_of(row) for row in records if row.js_bits is not None))
+    pairs = tuple(dict.fromkeys(pair_of(row) for row in measured))
     cells = {(row.parameter, pair_of(row)): row for row in records}
-    groups: dict[str, dict[str, None]] = {}
+    groups: dict[str, list[Divergence]] = {}
     for row in measured:
-        groups.setdefault(group_of(row.parameter), {})[row.parameter] = None
+        groups.setdefault(group_of(row.parameter), []).append(row)
     rows = [
         OverviewRow(parameter, group, position == 0, tuple(cells.get((parameter, pair)) for pair in pairs))
         for group, members in groups.items()
-        for position, parameter in enumerate(members)
+        for position, parameter in enumerate(dict.fromkeys(row.parameter for row in (spokesman(members), *members)))
     ]
     return Overview(pairs, rows)
 

@@ -1,6 +1,7 @@
 """Answers to the views that need an event's rows."""
 
 from difflib import get_close_matches
+from typing import Any
 
 from msgspec.structs import asdict
 
@@ -84,7 +85,7 @@ def _on_common_support(event: Event, request: CommonSupportRequest) -> CommonSup
     _refuse(*map(why_unusable, cut, (f"from {number(low)} to {number(high)}, {each.label}" for each in pair)))
     first, second = (coarsen(marginal.masses(shared_edges(cut)), PRIMARY_BINS) for marginal in cut)
     share_a, share_b = (1 - marginal.share_below(low) - marginal.share_above(high) for marginal in whole)
-    asked = asdict(request) | {"parameter": name, "low": low, "high": high}
+    asked: dict[str, Any] = asdict(request) | {"parameter": name, "low": low, "high": high}
     return CommonSupport(**asked, share_a=share_a, share_b=share_b, js_bits=js_bits(first, second))
 
 

@@ -42,7 +42,7 @@ class Bound(NamedTuple):
 def parse_condition(text: str) -> list[Bound]:
     """Bounds that must all hold. `P(...)` around them is allowed."""
     bare = re.sub(r"^\s*[Pp]\s*\((.*)\)\s*$", r"\1", text).replace("≤", "<=").replace("≥", ">=")
-    bounds = []
+    bounds: list[Bound] = []
     for clause in re.split(r"\s+and\s+|&+", bare, flags=re.IGNORECASE):
         parts = [part.strip() for part in re.split(r"([<>]=?)", clause)]
         found = [_bound(*parts[start : start + 3]) for start in range(0, len(parts) - 2, 2)]

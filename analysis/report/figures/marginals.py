@@ -75,7 +75,8 @@ def _draw(panel: Panel, upper: Axes, lower: Axes | None, *, labelled: bool, inde
     for curve, ends in panel.ends:
         for end in ends:
             upper.axvline(end - origin, linewidth=0.7, **style.line_style(curve.colour, curve.position))
-    upper.set_xlim(steps[0], steps[-1])
+    margin = 0.015 * (steps[-1] - steps[0]) if panel.ends else 0  # or the frame would hide an end at the boundary
+    upper.set_xlim(steps[0] - margin, steps[-1] + margin)
     upper.set_ylim(0, 1.07 * max(curve.density.max() for curve in view.curves) or 1)
     upper.set_title(panel.title, y=1)
     upper.yaxis.set_label_coords(indent, 0.5)

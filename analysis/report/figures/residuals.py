@@ -1,5 +1,7 @@
 """An identity's residuals against its tolerance band."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.patches import Patch
 
@@ -19,8 +21,8 @@ def residuals(results: Results, record: Residuals) -> Drawn | None:
     stored, difference, allowed, outside = np.array(
         [(point.stored, point.difference, point.allowed, point.outside) for point in record.points]
     ).T
-    within = {"color": model.colour, "marker": ".", "markersize": 3, "linestyle": "none"}
-    beyond = {"color": style.INK, "marker": "x", "markersize": 4, "linestyle": "none"}
+    within: dict[str, Any] = {"color": model.colour, "marker": ".", "markersize": 3, "linestyle": "none"}
+    beyond: dict[str, Any] = {"color": style.INK, "marker": "x", "markersize": 4, "linestyle": "none"}
     legend = [style.entry(model.name, **within), (Patch(color=style.FAINT, alpha=0.5, linewidth=0), "tolerance")]
     if record.rows_outside:
         legend.append(style.entry(f"outside: {record.rows_outside:,} of {record.rows:,} rows", **beyond))

@@ -11,6 +11,7 @@ from math import ceil
 from typing import Any, NamedTuple
 
 import matplotlib
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -71,7 +72,7 @@ class Drawn(NamedTuple):
 def paper_style() -> Iterator[None]:
     """Starts from matplotlib's defaults: a user's `text.usetex` would hand labels from files to LaTeX."""
     defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
-    with matplotlib.rc_context(defaults | _STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+    with matplotlib.rc_context(defaults | _STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         yield
 
@@ -86,9 +87,8 @@ class Sheet:
     """A title and a legend above `height` inches of panels, which are placed from the top left."""
 
     def __init__(self, title: str, legend: Sequence[Entry], height: float, width: float = PAGE_WIDTH) -> None:
-        names = [shortened(name) for _, name in legend]
-        widest = 0.5 + _CHARACTER_WIDTH * max(map(len, names), default=0)
-        columns = max(min(int(width / widest), len(legend)), 1)
+        names = [shortened(name, int((width - 0.6) / _CHARACTER_WIDTH)) for _, name in legend]
+        columns = _legend_columns(names, width)
         self._top = 0.28 + _LINE_HEIGHT * ceil(len(legend) / columns)
         self.width, self._height = width, self._top + height
         self.figure = Figure((width, self._height))
@@ -110,9 +110,18 @@ class Sheet:
     def axes(self, left: float, top: float, width: float, height: float) -> Axes:
         bottom = 1 - (self._top + top + height) / self._height
         axes = self.figure.add_axes((left / self.width, bottom, width / self.width, height / self._height))
-        for axis, length in ((axes.xaxis, width * 2.2), (axes.yaxis, height * 2.5)):
-            axis.set_major_locator(MaxNLocator(max(round(length), 2), steps=[1, 2, 5, 10], min_n_ticks=2))
+        for axis, length in ((axes.xaxis, min(width * 3, 8)), (axes.yaxis, height * 2.5)):
+            axis.set_major_locator(MaxNLocator(max(round(length), 2), steps=[1, 2, 2.5, 5, 10], min_n_ticks=2))
         return axes
+
+
+def _legend_columns(names: list[str], width: float) -> int:
+    """As many as fit; matplotlib fills them one after another."""
+
+    def needed(columns: int) -> float:
+        return sum(0.5 + _CHARACTER_WIDTH * int(part.max()) for part in np.array_split(list(map(len, names)), columns))
+
+    return max((columns for columns in range(1, len(names) + 1) if needed(columns) <= width), default=1)
 
 
 def shortened(text: str, longest: int = _LONGEST_NAME) -> str:
@@ -135,6 +144,14 @@ def label_axis(axes: Axes, which: str, parameter: str, origin: float = 0) -> Non
     if known and known.unit:
         label["text"] += f" (${unit_tex(known.unit)}$)"
     (axes.xaxis if which == "x" else axes.yaxis).label.update(label)
+
+
+def name_rows(axes: Axes, parameters: Sequence[str]) -> None:
+    """One parameter at each whole height, from the top down."""
+    axes.set(yticks=[], ylim=(len(parameters) - 0.5, -0.5))
+    for index, name in enumerate(parameters):
+        text = axes.text(-0.012, index, "", ha="right", va="center", transform=axes.get_yaxis_transform())
+        text.update(symbol(name))
 
 
 def origin_of(parameter: str, low: float, high: float) -> float:

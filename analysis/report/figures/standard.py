@@ -6,10 +6,10 @@ from functools import partial
 from gwaudit.analysis.records.audit import HPD_IN_COSINE
 from gwaudit.analysis.records.base import PRIMARY_BINS, Stage
 from gwaudit.analysis.records.results import Results
-from gwaudit.analysis.report.figures import curves, planes, points, rankings
+from gwaudit.analysis.report.figures import curves, overview, planes, points, rankings
 from gwaudit.analysis.report.figures.sheet import Drawn, encoded, paper_style
 from gwaudit.analysis.report.picture import Picture
-from gwaudit.analysis.views.highlights import leading
+from gwaudit.analysis.views.leading import leading
 from gwaudit.analysis.views.order import Measured, key_parameters, size_key, size_of
 
 Drawing = Callable[[], Drawn | None]
@@ -58,8 +58,10 @@ def _drawings(results: Results) -> Iterator[tuple[str, Stage, Drawing]]:
     compared = _foremost([row for row in results.divergence if row.kind == "posterior"])
     yield "analyses_overlaid", "divergence", partial(curves.divergence, results, compared, everyone=True)
     yield "divergence", "divergence", partial(rankings.divergence_ranking, results)
-    if len(results.analyses) > 2:  # one pair's overview would repeat the figure above
-        yield "divergence_overview", "divergence", partial(rankings.overview, results)
+    if (
+        sum(row.role == "individual" for row in results.analyses) > 2
+    ):  # one pair's overview would repeat the figure above
+        yield "divergence_overview", "divergence", partial(overview.overview, results)
     yield "points", "followup", partial(planes.contours, results, results.densities)
     yield "point_posteriors", "followup", partial(points.point_posteriors, results)
     yield "evidence_map", "followup", partial(planes.evidence_map, results)

@@ -1,13 +1,15 @@
 """The tables of preflight, verification, information gain and divergence."""
 
+from typing import Any
+
 from markupsafe import Markup
 
-from gwaudit.analysis.records.audit import CENTRAL, Divergence, InformationGain, Kind, Summary
+from gwaudit.analysis.records.audit import CENTRAL, Divergence, Kind, Summary
 from gwaudit.analysis.records.base import BIN_COUNTS, Stage
 from gwaudit.analysis.report.html.context import Context
 from gwaudit.analysis.report.html.elements import Row, badge, element, grid, joined, table
 from gwaudit.analysis.views import text
-from gwaudit.analysis.views.order import divergence_rows, information_rows, ordered, parameter_key
+from gwaudit.analysis.views.order import Sweep, divergence_rows, information_rows, ordered, parameter_key
 from gwaudit.analysis.views.overview import shift
 from gwaudit.analysis.views.text import bits, bits_range, number
 
@@ -62,7 +64,7 @@ def published(context: Context) -> Markup:
         for row in ordered(context.results.published)
     )
     citations = "; ".join(dict.fromkeys(row.citation for row in context.results.published if row.citation))
-    columns = "Status|Analysis|Parameter|>Printed|>Computed|Interval|~Note"
+    columns = "Status|Analysis|Parameter|>Printed|>Computed|Interval|..."
     return table("Printed values", columns, rows, f"From: {citations}" if citations else "")
 
 
@@ -85,7 +87,7 @@ def identities(context: Context) -> Markup:
         for row in ordered(context.results.identities)
     )
     columns = "Status|Analysis|Stored column|Identity|>Max error|>Max relative|>RMS|>Median moves|>Outside"
-    return table("Identities", f"{columns}|>Tolerance (abs, rel)|~Note", rows)
+    return table("Identities", f"{columns}|>Tolerance (abs, rel)|...", rows)
 
 
 def summaries(context: Context) -> Markup:
@@ -95,10 +97,10 @@ def summaries(context: Context) -> Markup:
     rows = []
     for parameter, convention in sorted(found, key=lambda key: (parameter_key(key[0]), key[1] != CENTRAL)):
         records = found[parameter, convention]
-        name = text.axis_label(parameter, next(iter(records.values())).unit)
+        first = next(iter(records.values()))
+        name = text.axis_label(parameter, first.unit)
         cells = [_estimate(records.get((model.source, model.label))) for model in context.models]
-        anchor = next(filter(None, map(context.anchor, records.values())), "")
-        rows.append(Row([name, convention, *cells], anchor))
+        rows.append(context.row(first, name, convention, *cells))
     headings = ["Parameter", "Interval", *(f">{model.name}" for model in context.models)]
     return grid("Summaries", headings, rows, "Medians, with the ends of each interval. * marks a derived column.")
 
@@ -120,8 +122,8 @@ def information(context: Context) -> Markup:
         row = sweep.primary
         values = *(bits(sweep.value(bins)) for bins in BIN_COUNTS), bits_range(row.mc_lower, row.mc_upper)
         who = context.analysis(row.source, row.label)
-        rows.append(context.row(row, badge(row.status), _parameter(row), who, *values, _note(row)))
-    columns = f"Status|Parameter|Analysis|{_BINS}|>90% Monte Carlo|~Note"
+        rows.append(_sweep_row(context, sweep, who, *values))
+    columns = f"Status|Parameter|Analysis|{_BINS}|>90% Monte Carlo|..."
     return table("KL divergence of the posterior from its prior (bits)", columns, rows, _NOTE)
 
 
@@ -134,19 +136,16 @@ def divergence(context: Context, kind: Kind) -> Markup:
         beside = _floor(row), {True: "yes", False: "no", None: ""}[row.above_noise_floor], shift(row)
         priors = bits(row.prior_js_bits), bits(row.common_support_js_bits)
         who = joined(pair, "<br>")
-        rows.append(context.row(row, badge(row.status), _parameter(row), who, *values, *beside, *priors, _note(row)))
+        rows.append(_sweep_row(context, sweep, who, *values, *beside, *priors))
     columns = f"Status|Parameter|Analyses|{_BINS}|>90% Monte Carlo|>Noise floor|Above it|>Shift|>Priors' JS"
     note = f"{_NOTE} A noise floor in parentheses keeps repeated rows together, and is the one judged against."
-    return table(f"JS divergence between {kind}s (bits)", f"{columns}|>On common support|~Note", rows, note)
+    return table(f"JS divergence between {kind}s (bits)", f"{columns}|>On common support|...", rows, note)
 
 
-def _parameter(record: InformationGain | Divergence) -> str:
-    return record.parameter + "*" * record.derived
-
-
-def _note(record: InformationGain | Divergence) -> str:
-    unsaid = not record.resolved and "unresolved" not in record.message
-    return f"unresolved; {record.message}".rstrip("; ") if unsaid else record.message
+def _sweep_row(context: Context, sweep: Sweep[Any], *cells: str) -> Row:
+    row, judged = sweep.primary, sweep.judged
+    note = row.message if judged is row else f"at {judged.bins} bins: {judged.message}"
+    return context.row(row, badge(judged.status), row.parameter + "*" * row.derived, *cells, note)
 
 
 def _floor(record: Divergence) -> str:

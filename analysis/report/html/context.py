@@ -1,12 +1,23 @@
 """What all sections of one event's page share."""
 
+from collections.abc import Hashable
+
 from markupsafe import Markup
 
+from gwaudit.analysis.records.audit import Divergence, InformationGain, Summary
 from gwaudit.analysis.records.base import Record
 from gwaudit.analysis.records.results import Results
 from gwaudit.analysis.report.html.elements import Row, element, joined
 from gwaudit.analysis.views.highlights import highlights
 from gwaudit.analysis.views.models import Models
+from gwaudit.analysis.views.order import sweep_key
+
+
+def _row_key(record: Record | None) -> Hashable:
+    """Records that share a row of the page share a key."""
+    if isinstance(record, InformationGain | Divergence):
+        return sweep_key(record)
+    return (record.parameter, record.convention) if isinstance(record, Summary) else id(record)
 
 
 class Context:
@@ -14,7 +25,8 @@ class Context:
         self.results = results
         self.models = Models(results.analyses)
         self.highlights = highlights(results)
-        self._anchors = {id(line.record): f"row-{turn}" for turn, line in enumerate(self.highlights) if line.record}
+        linked = (_row_key(line.record) for line in self.highlights if line.record)
+        self._anchors = {key: f"row-{turn}" for turn, key in enumerate(linked)}
         self._chips = {
             (model.source, model.label): joined(
                 (element("i", class_="chip", style=f"background:{model.colour}"), model.name), ""
@@ -24,7 +36,7 @@ class Context:
 
     def anchor(self, record: Record | None) -> str:
         """The id of the row that a highlight links to; other rows have none."""
-        return self._anchors.get(id(record), "")
+        return self._anchors.get(_row_key(record), "")
 
     def row(self, record: Record, *cells: str) -> Row:
         return Row(cells, self.anchor(record))

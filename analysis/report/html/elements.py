@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from markupsafe import Markup, escape
@@ -17,10 +18,16 @@ _PIXELS_PER_INCH = 135
 class Row(NamedTuple):
     cells: Sequence[str]
     anchor: str = ""
+    remark: str = ""
 
 
 def safe(text: str) -> Markup:
-    return text if isinstance(text, Markup) else escape(plain(text))
+    return text if isinstance(text, Markup) else _escaped(text)
+
+
+@lru_cache(maxsize=4096)
+def _escaped(text: str) -> Markup:
+    return escape(plain(text))
 
 
 def joined(parts: Iterable[str], separator: str = "\n") -> Markup:
@@ -33,6 +40,7 @@ def element(name: str, *content: str, **attributes: str) -> Markup:
     return Markup(f"<{name}{listed}>{joined(content, '')}</{name}>")
 
 
+@cache
 def badge(status: str) -> Markup:
     """A status in words as well as in colour."""
     return Markup(f'<b class="badge {safe(status.lower())}">{safe(status.upper())}</b>')
@@ -41,16 +49,13 @@ def badge(status: str) -> Markup:
 def table(title: str, columns: str, rows: Iterable[Row], note: str = "") -> Markup:
     """`columns` are parted by `|`. One that starts with `>` holds numbers, and one that starts with `~` holds prose.
 
-    A table without rows is left out, and so is a column with nothing in it.
+    A last one named `...` goes under its row. A table without rows is left out, and so is a column with nothing in it.
     """
     body, headings = list(rows), columns.split("|")
-    used = [index for index in range(len(headings)) if any(row.cells[index] not in ("", "-") for row in body)]
-    return grid(
-        title,
-        [headings[index] for index in used],
-        [Row([row.cells[i] for i in used], row.anchor) for row in body],
-        note,
-    )
+    below = headings[-1] == "..."
+    used = [index for index in range(len(headings) - below) if any(row.cells[index] not in ("", "-") for row in body)]
+    trimmed = [Row([row.cells[index] for index in used], row.anchor, row.cells[-1] if below else "") for row in body]
+    return grid(title, [headings[index] for index in used], trimmed, note)
 
 
 def grid(title: str, headings: Sequence[str], rows: Sequence[Row], note: str = "") -> Markup:
@@ -62,7 +67,7 @@ def grid(title: str, headings: Sequence[str], rows: Sequence[Row], note: str = "
         for kind, heading in zip(kinds, headings, strict=True)
     )
     body = "\n".join([_row(row, kinds) for row in rows])
-    content = f"<table><thead><tr>{head}</tr></thead><tbody>\n{body}</tbody></table>"
+    content = f"<table><thead><tr>{head}</tr></thead>\n{body}</table>"
     is_long = len(rows) > _LONG_TABLE
     size = element("small", counted(len(rows), "row")) if is_long else ""
     return element(
@@ -76,7 +81,9 @@ def grid(title: str, headings: Sequence[str], rows: Sequence[Row], note: str = "
 
 def _row(row: Row, kinds: list[str]) -> str:
     cells = "".join([f"<td{kind}>{safe(cell)}</td>" for kind, cell in zip(kinds, row.cells, strict=True)])
-    return f'<tr id="{safe(row.anchor)}">{cells}</tr>' if row.anchor else f"<tr>{cells}</tr>"
+    anchor = f' id="{safe(row.anchor)}"' if row.anchor else ""
+    remark = f'<tr class="below"><td></td><td colspan="{len(kinds) - 1}">{safe(row.remark)}</td></tr>'
+    return f"<tbody{anchor}><tr>{cells}</tr>{remark if row.remark else ''}</tbody>"
 
 
 def facts(pairs: Iterable[tuple[str, str]]) -> Markup:

@@ -98,7 +98,7 @@ def _section(context: Context, stage: Stage, status: str, pictures: list[Picture
         element("h2", method.title, " ", badge(status)),
         element("p", method.question, class_="question"),
         joined(_content(context, stage, figures)),
-        explanation(method),
+        "" if stage == "followup" and not context.results.followup_setup else explanation(method),
         id=stage,
     )
 

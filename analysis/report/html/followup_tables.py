@@ -60,7 +60,7 @@ def evidence(context: Context) -> Markup:
         )
         for row in context.results.evidence
     )
-    columns = "Status|Variant|Point|>mass_ratio|>chi_eff|>ln Z|>Effective samples|>Efficiency|>Evaluations|~Note"
+    columns = "Status|Variant|Point|>mass_ratio|>chi_eff|>ln Z|>Effective samples|>Efficiency|>Evaluations|..."
     return table("Evidence against Gaussian noise", columns, rows)
 
 
@@ -97,9 +97,7 @@ def regions(context: Context) -> Markup:
         )
         for row in context.results.regions
     )
-    return table(
-        "Regions and modes of the map", "Status|Region|Kind|>mass_ratio|>chi_eff|>Peak|>Probability|~Note", rows
-    )
+    return table("Regions and modes of the map", "Status|Region|Kind|>mass_ratio|>chi_eff|>Peak|>Probability|...", rows)
 
 
 def region_odds(context: Context) -> Markup:

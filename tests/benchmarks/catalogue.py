@@ -1,0 +1,50 @@
+"""Simulated events of the size and shape of a recent catalogue's: three models with priors, and their mixture."""
+
+import numpy as np
+
+from gwaudit.analysis.demo import demo_recipe, draw_posterior, draw_prior
+from gwaudit.analysis.parameters.table import Table
+from tests.releases import metafile
+
+COLUMNS = 122
+
+
+def _with_components(columns, random):
+    table, rows = Table(columns), len(columns["a_1"])
+    for body in "12":
+        columns[f"phi_{body}"] = azimuth = random.uniform(0, 2 * np.pi, rows)
+        columns[f"spin_{body}x"], columns[f"spin_{body}y"] = table[f"chi_{body}_in_plane"] * [
+            np.cos(azimuth),
+            np.sin(azimuth),
+        ]
+    return columns | {"phi_12": Table(columns)["phi_12"], "phi_jl": random.uniform(0, 2 * np.pi, rows)}
+
+
+def _padded(columns, random):
+    rows = len(columns["a_1"])
+    for name in [name for name in columns if name.endswith("_infinity")]:
+        columns[f"{name}_only_prec_avg"] = columns[name]
+    for where in ("H1", "L1", "network"):
+        columns |= {f"{where}_{kind}_snr": random.normal(10, 1, rows) for kind in ("optimal", "matched_filter")}
+    columns["log_likelihood"] = random.normal(80, 3, rows)
+    return columns | {
+        f"recalib_H1_phase_{node}": random.normal(0, 0.02, rows) for node in range(COLUMNS - len(columns))
+    }
+
+
+def write_event(path, seed=0, rows=20_000):
+    recipe, random = demo_recipe(), np.random.default_rng(seed)
+    recipe.seed, recipe.gps_time = seed, recipe.gps_time + 86_400 * seed
+    for model in recipe.models.values():
+        model.rows = rows
+    models = {
+        label: _padded(_with_components(draw_posterior(recipe, label), random), random) for label in recipe.models
+    }
+    names = next(iter(models.values()))
+    mixed = {name: np.concatenate([model[name][: rows // 2] for model in models.values()]) for name in names}
+    priors = {label: _with_components(draw_prior(recipe, label), random) for label in models}
+    extra = {
+        f"{label}/{key}": None for label in [*models, "Mixed"] for key in ("meta_data/meta_data", "meta_data/sampler")
+    }
+    extra |= {f"{label}/version": "1" for label in [*models, "Mixed"]} | {"version/pesummary": "1.8.1"}
+    return metafile(path, models | {"Mixed": mixed}, priors, extra)

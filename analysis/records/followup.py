@@ -140,9 +140,9 @@ class MapAudit(Judged, frozen=True, kw_only=True):
 class MapWeight(Record, frozen=True, kw_only=True):
     """The weight that a posterior gives to a rectangle of the map, against the map's own.
 
-    `region` is the name of a region or a mode, or empty for the tiles that cover the map. Both probabilities are shares of
-    the map's area. `factor` is the posterior's over the map's: above 1 the analysis over-weights the rectangle.
-    `significant` marks a factor that differs from 1 beyond its error.
+    `region` is the name of a region or a mode, or empty for the tiles that cover the map. Both probabilities are
+    shares of what lies within the map. `factor` is the posterior's over the map's: above 1 the analysis over-weights
+    the rectangle. `significant` marks a factor that differs from 1 beyond its error.
     """
 
     source: str

@@ -46,7 +46,7 @@ class Cloud:
             raise NoPlaneError("its mass_ratio or chi_eff is fixed")
         places, which = np.unique(rows[:, 0] + 1j * rows[:, 1], return_inverse=True)
         kernel = covariance * effective_size(weights) ** (-1 / 3)
-        return cls(np.column_stack([places.real, places.imag]), np.bincount(which, weights), kernel)
+        return cls(np.column_stack([places.real, places.imag]), np.bincount(which, weights).astype(float), kernel)
 
     def contributions(self, place: tuple[float, float], width: float = 1.0) -> Floats:
         """Each sample's part of the KDE at a place, with the kernel scaled by `width`.

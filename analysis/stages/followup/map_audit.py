@@ -28,9 +28,8 @@ _FEWEST_SAMPLES = 100
 
 def tiles(surface: Surface) -> list[Area]:
     """Rectangles that cover the map and follow its ridge."""
-    by_q = np.trapezoid(surface.density, surface.chi_eff, axis=1)
     found = []
-    for band in _pieces(surface.mass_ratio, by_q, _BANDS):
+    for band in _pieces(surface.mass_ratio, surface.marginals()[0], _BANDS):
         by_chi = node_weights(surface.mass_ratio, *band) @ surface.density
         found += [surface.rectangle(band, span) for span in _pieces(surface.chi_eff, by_chi, _FLANKS)]
     return found

@@ -36,7 +36,7 @@ def verdict(name_a: str, name_b: str, ln_odds: float, ln_error: float) -> str:
         return f"{winner} is strongly preferred over {loser} (ln odds {size:.1f})"
     if secure > SLIGHT:
         strength = "preferred" if secure > CLEAR else "slightly preferred"
-        return f"{winner} is {strength} over {loser}, by {times(exp(min(size, _LARGEST_LN)))} to 1; {loser} is not ruled out"
+        return f"{winner} is {strength} over {loser} (ln odds {size:.1f}), but {loser} is not ruled out"
     if size + 2 * ln_error > CLEAR:
         return f"the odds between {name_a} and {name_b} are too uncertain to prefer either"
     return f"{name_a} and {name_b} are about equally probable, so an analysis that misses either is incomplete"

@@ -4,8 +4,6 @@ from collections.abc import Iterator, Mapping
 from itertools import combinations
 from math import log
 
-import numpy as np
-
 from gwaudit.analysis.evidence.priors import Prior
 from gwaudit.analysis.evidence.results import EvidenceMap
 from gwaudit.analysis.records.followup import EvidenceCell, Region, RegionKind, RegionOdds
@@ -32,8 +30,7 @@ def cells(event: str, found: EvidenceMap) -> list[EvidenceCell]:
 
 def cut_edges(surface: Surface, prior: Prior) -> list[str]:
     """The edges of the map at which the posterior is still high, although the prior goes on."""
-    by_q = np.trapezoid(surface.density, surface.chi_eff, axis=1)
-    by_chi = np.trapezoid(surface.density, surface.mass_ratio, axis=0)
+    by_q, by_chi = surface.marginals()
     cuts = []
     for end, step in ((0, -1), (-1, 1)):
         q, chi = surface.mass_ratio[end], surface.chi_eff[end]

@@ -94,8 +94,8 @@ class Run:
 
     def _progress(self, detail: str) -> Progress:
         fraction = sum(self._done[key] * cost for key, cost in self._costs.items()) / sum(self._costs.values())
-        tables = {name: list(table) for name, table in self._results.tables().items()}
-        preview = Results(**tables | {"evidence": list(self._evidence.values())})
+        preview = Results(evidence=list(self._evidence.values()))
+        preview.extend(self._results)
         trouble = self._engine.checkpoints.trouble
         return Progress(self._spec.event, "followup", fraction, f"{detail} ({trouble})" if trouble else detail, preview)
 

@@ -29,7 +29,7 @@ def node_weights(nodes: Floats, low: float, high: float) -> Floats:
     steps = np.diff(nodes)
     start, end = (np.clip((limit - nodes[:-1]) / steps, 0, 1) for limit in (low, high))
     right = steps * (end**2 - start**2) / 2
-    return np.append(steps * (end - start) - right, 0) + np.insert(right, 0, 0)
+    return np.asarray(np.append(steps * (end - start) - right, 0) + np.insert(right, 0, 0))
 
 
 def quantiles(nodes: Floats, density: Floats, shares: list[float]) -> Floats:
@@ -52,16 +52,21 @@ class Surface:
             (float(max(wanted[0], nodes[0])), float(min(wanted[1], nodes[-1])))
             for wanted, nodes in ((mass_ratio or (0, 1), self.mass_ratio), (chi_eff or (-1, 1), self.chi_eff))
         )
-        return Area(q, chi, np.outer(node_weights(self.mass_ratio, *q), node_weights(self.chi_eff, *chi)))
+        return Area(q, chi, node_weights(self.mass_ratio, *q)[:, None] * node_weights(self.chi_eff, *chi))
 
     def contains(self, area: Area, places: Floats) -> Flags:
         """A place on the line between two rectangles is in the upper one."""
         axes = list(zip(places.T, (self.mass_ratio, self.chi_eff), (area.mass_ratio, area.chi_eff), strict=True))
         if area.nodes is not None:
             row, column = (np.searchsorted((nodes[1:] + nodes[:-1]) / 2, values) for values, nodes, _ in axes)
-            return area.nodes[row, column] & self.contains(self.whole, places)
+            return np.asarray(area.nodes[row, column] & self.contains(self.whole, places))
         inside = [(low <= at) & ((at < high) | (at == high) & (high == nodes[-1])) for at, nodes, (low, high) in axes]
         return np.asarray(inside[0] & inside[1])
+
+    def marginals(self, nodes: Flags | None = None) -> tuple[Floats, Floats]:
+        """The densities in mass ratio and in chi_eff, of the whole map or of these nodes."""
+        density = self.density if nodes is None else self.density * nodes
+        return density @ node_weights(self.chi_eff, -1, 1), node_weights(self.mass_ratio, 0, 1) @ density
 
     def probability(self, area: Area) -> float:
         return float(min((area.weights * self.density).sum(), 1.0))
@@ -103,9 +108,8 @@ class Surface:
         return sorted((a for a in areas if self.probability(a) >= _LEAST_MODE), key=self.probability, reverse=True)
 
     def _mode(self, nodes: Flags) -> Area:
-        density, ends = self.density * nodes, [0.025, 0.975]
-        q = quantiles(self.mass_ratio, np.trapezoid(density, self.chi_eff, axis=1), ends)
-        chi = quantiles(self.chi_eff, np.trapezoid(density, self.mass_ratio, axis=0), ends)
+        by_q, by_chi = self.marginals(nodes)
+        q, chi = quantiles(self.mass_ratio, by_q, [0.025, 0.975]), quantiles(self.chi_eff, by_chi, [0.025, 0.975])
         return Area((float(q[0]), float(q[1])), (float(chi[0]), float(chi[1])), self.whole.weights * nodes, nodes)
 
 

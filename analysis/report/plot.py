@@ -14,7 +14,7 @@ from gwaudit.analysis.records.results import SCHEMA_VERSION, Results
 from gwaudit.analysis.records.views import Answer, Plot, ResidualRow
 from gwaudit.analysis.report.csv_tables import COLUMNS, csv_rows, lines
 from gwaudit.analysis.report.destination import file_name
-from gwaudit.analysis.report.figures import curves, overview, planes, points, rankings, residuals
+from gwaudit.analysis.report.figures import curves, maps, overview, planes, points, rankings, residuals
 from gwaudit.analysis.report.figures.sheet import Drawn
 from gwaudit.analysis.report.figures.standard import picture
 from gwaudit.analysis.report.formats import PICTURE_FORMATS, checked_formats
@@ -105,7 +105,7 @@ def _draw(shown: Results, plot: Plot) -> Drawn | None:
         case "point_samples":
             return points.point_posteriors(shown, [plot.parameter] if plot.parameter else points.MASSES_AND_SPINS)
         case "map":
-            return planes.evidence_map(shown)
+            return maps.evidence_map(shown)
         case "residuals":
             return (
                 residuals.residuals(shown, plot.answer.residuals[0]) if plot.answer and plot.answer.residuals else None

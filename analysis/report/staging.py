@@ -77,21 +77,17 @@ class Staging:
                 for entry in sorted(self._entries(), key=lambda entry: entry.name == MANIFEST):
                     entry.rename(target / entry.name)
             else:
+                (self._hidden / _LOCK).unlink()
+                self._open_files.close()  # NFS keeps a stand-in for each deleted file that is still open
                 self._hidden.rename(target)
-                self._hidden = target
-            self._open_files.close()
-            (self._hidden / _LOCK).unlink()
-            if self._hidden != target:
-                self._hidden.rmdir()
         if target != self.folder:
             raise AuditError(f"something else wrote to {self._shown} meanwhile; the export is in {plain(str(target))}")
 
     def discard(self) -> None:
-        """Remove whatever has not been published."""
+        """Remove the hidden folder and whatever is still in it. Call this last, after success as after failure."""
         with suppress(OSError):  # closing flushes, which fails again on a full disk
             self._open_files.close()
-        if self._hidden.name.endswith(PARTIAL):
-            shutil.rmtree(self._hidden, ignore_errors=True)
+        shutil.rmtree(self._hidden, ignore_errors=True)
         for parent in self._new_parents:
             with suppress(OSError):
                 parent.rmdir()

@@ -22,6 +22,7 @@ TOPICS: dict[Topic, str] = {
     "followup": "Follow-up",
 }
 LINES = 3
+_FOLLOWUP_LINES = 8
 
 
 class Highlight(NamedTuple):
@@ -53,14 +54,14 @@ class Digest(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def highlights(results: Results, lines: int = LINES) -> list[Highlight]:
-    """For one event's results, with at most `lines` on each topic, and one more that counts what is left out."""
+    """For one event's results: `lines` on each topic of the audit, and one more that says what is left out."""
     models = Models(results.analyses)
     return [
         *_troubles(results, models, "fail", lines),
         *_troubles(results, models, "warn", lines),
         *_learned(results, models, lines),
         *_differs(results, models, lines),
-        *_followed_up(results, models),
+        *_shortened(list(_followed_up(results, models)), _FOLLOWUP_LINES),
     ]
 
 
@@ -123,7 +124,7 @@ def _trouble(record: Judged, models: Models) -> str:
     if isinstance(record, audit.Divergence):
         who = models.pair(record) + " (priors)" * (record.kind == "prior")
     elif isinstance(record, followup.Odds):
-        who = f"{record.point_a} vs {record.point_b}"
+        who = f"{record.point_a} over {record.point_b}"
     elif isinstance(record, followup.Evidence):
         who = f"point {record.point}"
     else:
@@ -205,15 +206,21 @@ def _why_none(results: Results, stage: Stage, rows: Iterable[Judged]) -> str:
     return plain(next(reasons, "no mass, spin, distance, orientation or sky parameter was measured"))
 
 
+def _shortened(lines: list[Highlight], most: int) -> list[Highlight]:
+    if len(lines) <= most + 1:
+        return lines
+    return [*lines[:most], lines[most]._replace(text=f"and {len(lines) - most} more verdicts")]
+
+
 def _followed_up(results: Results, models: Models) -> Iterator[Highlight]:
     def line(table: str, record: Judged, text: str) -> Highlight:
         return Highlight("followup", record.status, plain(text), "followup", table, record)
 
     for odds in results.odds:
         variant = "" if odds.variant == followup.BASELINE else f" ({odds.variant})"
-        yield line("odds", odds, f"{odds.point_a} vs {odds.point_b}{variant}: {_odds_text(odds)}")
+        yield line("odds", odds, f"{odds.point_a} over {odds.point_b}{variant}: {_odds_text(odds)}")
     for regions in results.region_odds:
-        yield line("region_odds", regions, f"{regions.region_a} vs {regions.region_b}: {_odds_text(regions)}")
+        yield line("region_odds", regions, f"{regions.region_a} over {regions.region_b}: {_odds_text(regions)}")
     for against_map in results.map_audit:
         if against_map.verdict:
             name = models.name(against_map.source, against_map.label)

@@ -131,8 +131,8 @@ METHODS = {
         (
             "results.json holds every record, with sorted keys and no clock time or absolute path. Random numbers "
             "are seeded by event, label, parameter and purpose, so the same inputs and seed give the same bytes.",
-            "manifest.json holds the SHA-256 of every input and exported file. `gwaudit check DIR` hashes the files "
-            "again, and `gwaudit DIR` reopens the report without its sources.",
+            "manifest.json holds the SHA-256 of every input and exported file. The command gwaudit check DIR "
+            "hashes the files again, and gwaudit DIR reopens the report without its sources.",
         ),
         (
             "Hashes reveal accidental change. They are no signature: whoever edits a file can edit the manifest.",

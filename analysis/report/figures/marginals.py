@@ -75,7 +75,7 @@ def _draw(panel: Panel, upper: Axes, lower: Axes | None, *, labelled: bool, inde
     for curve, ends in panel.ends:
         for end in ends:
             upper.axvline(end - origin, linewidth=0.7, **style.line_style(curve.colour, curve.position))
-    margin = 0.015 * (steps[-1] - steps[0]) if panel.ends else 0  # or the frame would hide an end at the boundary
+    margin = 0.015 * (steps[-1] - steps[0])  # or the frame would hide a line at the boundary
     upper.set_xlim(steps[0] - margin, steps[-1] + margin)
     upper.set_ylim(0, 1.07 * max(curve.density.max() for curve in view.curves) or 1)
     upper.set_title(panel.title, y=1)
@@ -86,7 +86,7 @@ def _draw(panel: Panel, upper: Axes, lower: Axes | None, *, labelled: bool, inde
         upper.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10], prune="lower"))
         lower.fill_between(steps, np.pad(np.repeat(view.contributions, 2), 1), color=_SHARES, linewidth=0)
         least, most = min(view.contributions.min(), 0), max(view.contributions.max(), 1e-4)
-        lower.set(xlim=(steps[0], steps[-1]), ylim=(1.1 * least, 1.3 * most), ylabel="Bits" if labelled else "")
+        lower.set(xlim=upper.get_xlim(), ylim=(1.1 * least, 1.3 * most), ylabel="Bits" if labelled else "")
         decade = 10 ** np.floor(np.log10(most))
         top = most // decade * decade
         lower.set_yticks([0, top], ["0", f"{top:.1g}"])

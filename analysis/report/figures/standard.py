@@ -6,7 +6,7 @@ from functools import partial
 from gwaudit.analysis.records.audit import HPD_IN_COSINE
 from gwaudit.analysis.records.base import PRIMARY_BINS, Stage
 from gwaudit.analysis.records.results import Results
-from gwaudit.analysis.report.figures import curves, overview, planes, points, rankings
+from gwaudit.analysis.report.figures import curves, maps, overview, planes, points, rankings
 from gwaudit.analysis.report.figures.sheet import Drawn, encoded, paper_style
 from gwaudit.analysis.report.picture import Picture
 from gwaudit.analysis.views.leading import leading
@@ -64,7 +64,8 @@ def _drawings(results: Results) -> Iterator[tuple[str, Stage, Drawing]]:
         yield "divergence_overview", "divergence", partial(overview.overview, results)
     yield "points", "followup", partial(planes.contours, results, results.densities)
     yield "point_posteriors", "followup", partial(points.point_posteriors, results)
-    yield "evidence_map", "followup", partial(planes.evidence_map, results)
+    yield "evidence_map", "followup", partial(maps.evidence_map, results)
+    yield "map_weights", "followup", partial(maps.map_weights, results)
 
 
 def _foremost(records: list[Measured]) -> list[Measured]:

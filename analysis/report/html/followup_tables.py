@@ -154,7 +154,7 @@ def map_weights(context: Context) -> Markup:
 def assumptions(context: Context) -> Markup:
     parts = []
     for setup in context.results.followup_setup:
-        band = f"{number(setup.minimum_frequency)} to {number(setup.maximum_frequency)} Hz"
+        band = f"{number(setup.minimum_frequency, 7)} to {number(setup.maximum_frequency, 7)} Hz"
         segment = f"{number(setup.duration)} s from GPS {number(setup.segment_start)}, {band}"
         listed = (
             ("Data", setup.data),

@@ -9,7 +9,7 @@ from gwaudit.analysis.evidence.results import EvidenceMap
 
 Range = tuple[float, float]
 _LEAST_DIP = np.log(2)  # a peak is a mode of its own if the pass to a higher one lies this far below it, in ln density
-_DIP_ERRORS = 3.0
+_DIP_ERRORS = 4.0  # the highest and lowest of a few dozen rows differ by three by chance
 _LEAST_MODE = 1e-3  # of the posterior
 _FINE = 2001
 

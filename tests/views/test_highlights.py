@@ -1,0 +1,149 @@
+import subprocess
+import sys
+
+from gwaudit.analysis.records.audit import Divergence, Finding, InformationGain, StageRun
+from gwaudit.analysis.records.followup import Odds
+from gwaudit.analysis.records.results import Results
+from gwaudit.analysis.views.highlights import digest, highlights
+from gwaudit.analysis.views.order import divergence_rows, information_rows
+from gwaudit.analysis.views.overview import js_overview, shift
+from gwaudit.analysis.views.verdict import catalogue_verdict, verdict
+
+
+def kl(parameter, value, **fields):
+    defaults = {"event": "E", "source": "f", "label": "A", "bins": 40, "status": "pass"}
+    return InformationGain(parameter=parameter, kl_bits=value, **defaults | fields)
+
+
+def js(parameter, value, **fields):
+    defaults = {"event": "E", "source_a": "f", "label_a": "A", "source_b": "f", "label_b": "B", "kind": "posterior"}
+    defaults |= {"bins": 40, "status": "pass", "above_noise_floor": True}
+    return Divergence(parameter=parameter, js_bits=value, **defaults | fields)
+
+
+def lines(results, topic):
+    return [line for line in highlights(results) if line.topic == topic]
+
+
+def test_rows_go_failures_then_masses_spins_and_distance_by_size_then_phases():
+    records = [
+        kl("phase", 9),
+        kl("chi_eff", 1),
+        kl("a_1", None, status="skip"),
+        kl("theta_jn", 5),
+        kl("mass_1", 2),
+        kl("psi", 0.1, status="fail"),
+        kl("chi_eff", 3, bins=80),
+    ]
+    rows = information_rows(Results(information_gain=records))
+    assert [row.primary.parameter for row in rows] == ["psi", "mass_1", "chi_eff", "theta_jn", "phase", "a_1"]
+    assert [rows[2].value(bins) for bins in (20, 40, 80)] == [None, 1, 3]
+
+
+def test_learned_most_names_each_group_once_and_ranks_no_unresolved_or_conventional_value():
+    records = [
+        kl("chirp_mass", 7, resolved=False),
+        kl("geocent_time", 6),
+        kl("comoving_distance", 4.1),
+        kl("luminosity_distance", 4),
+        kl("redshift", 3.9),
+        kl("chi_eff", 1),
+        kl("a_1", 9, bins=80),
+    ]
+    found = lines(Results(information_gain=records), "learned")
+    assert [line.record for line in found] == [records[3], records[5], records[0]]
+    assert found[0].text == "luminosity_distance: 4.000 bits (A)"
+    assert found[2].text == "too narrow for the bins to rank: chirp_mass"
+
+
+def test_masses_leave_room_for_a_spin():
+    records = [js("mass_1", 0.4), js("mass_2", 0.39), js("final_mass", 0.38), js("chi_eff", 0.2)]
+    found = lines(Results(divergence=records), "differs")
+    assert [line.record.parameter for line in found] == ["mass_1", "mass_2", "chi_eff"]
+
+
+def test_differs_most_leaves_out_noise_and_priors_and_says_when_the_priors_differ():
+    because = {"status": "warn", "message": "the priors differ too (JS 0.920 bits)", "priors_differ": True}
+    records = [
+        js("chi_p", 0.82, prior_js_bits=0.92, common_support_js_bits=0.002, **because),
+        js("chi_p", 0.92, kind="prior"),
+        js("phi_jl", 0.9),
+        js("mass_1", 0.3, above_noise_floor=False),
+    ]
+    (line,) = lines(Results(divergence=records), "differs")
+    assert line.text == (
+        "chi_p: 0.820 bits, above the noise floor (A vs B); the priors differ too (0.920 bits), "
+        "and on their common support JS is 0.0020"
+    )
+
+
+def test_agreement_is_not_confused_with_having_no_value():
+    ran = [StageRun(event="E", stage="divergence", state="done")]
+    (quiet,) = lines(Results(stages=ran, divergence=[js("mass_1", 0.001, above_noise_floor=False)]), "differs")
+    (none,) = lines(Results(stages=ran, divergence=[js("mass_1", None, status="skip", message="constant")]), "differs")
+    assert (quiet.status, none.status, none.text) == ("pass", "skip", "no value: constant")
+    assert not lines(Results(), "differs")
+
+
+def test_a_warning_at_any_bin_count_is_counted_once():
+    coarse = {"status": "warn", "message": "unresolved"}
+    records = [
+        js("a_1", 0.1, bins=20, **coarse),
+        js("a_1", 0.1),
+        js("a_2", 0.1, bins=20, **coarse),
+        js("a_2", 0.1, **coarse),
+    ]
+    results = Results(divergence=records)
+    assert digest(results).warnings == 2
+    assert [row.judged.bins for row in divergence_rows(results)] == [20, 40]
+
+
+def test_the_verdict_leads_with_failures_and_holds_no_control_character():
+    findings = [
+        Finding(event="E", stage="verify", check="range", label="A\x1b[2J", status="fail", message=f"fault {turn}")
+        for turn in range(5)
+    ]
+    odds = Odds(event="E", point_a="A", point_b="B", status="warn", message="not converged", posterior_odds=5.0)
+    shown = verdict(Results(findings=findings, odds=[odds]))
+    assert shown[:3] == ["E: FAIL (0 analyses, 5 failures, 1 warning)", "  Failed", "    A\\x1b[2J: fault 0"]
+    assert "    and 2 more failures" in shown
+    assert shown[-1] == "    A over B: no verdict: not converged"
+
+
+def test_a_catalogue_verdict_stays_short():
+    def event(number):
+        fault = Finding(event=f"E{number}", stage="verify", check="c", status="fail", message="bad")
+        gains = [kl("chi_eff", number, event=f"E{number}")]
+        return digest(Results(findings=[fault] * (number % 2), information_gain=gains))
+
+    shown = catalogue_verdict([event(number) for number in range(300)])
+    assert shown[0] == "300 events: 150 failed, 150 passed"
+    assert "    E299 chi_eff: 299.000 bits" in shown
+    assert len(shown) < 20
+
+
+def test_the_overview_keeps_near_equivalent_parameters_together():
+    records = [
+        js("inverted_mass_ratio", 0.41),
+        js("chi_eff", 0.405, shift_in_sigma=-1.23),
+        js("mass_ratio", 0.4),
+        js("mass_ratio", 0.1, label_b="C"),
+    ]
+    overview = js_overview(Results(divergence=records))
+    layout = [(row.parameter, row.leads) for row in overview.rows]
+    assert layout == [("mass_ratio", True), ("inverted_mass_ratio", False), ("chi_eff", True)]
+    assert overview.rows[0].cells == (records[2], records[3])
+    assert [shift(cell) for cell in overview.rows[2].cells] == ["-1.2 sigma", "-"]
+
+
+def test_views_of_records_import_no_heavy_library():
+    script = """
+import sys
+from gwaudit.analysis.views import highlights, methods, overview, verdict
+from gwaudit.analysis.report import check, destination, reopen
+assert "numpy" not in sys.modules
+from gwaudit.analysis.views import bins, plane
+from gwaudit.analysis.report import writer
+assert not {"scipy", "h5py", "matplotlib", "rich"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -68,8 +68,9 @@ class Cluster:
             result = future.result()
         except distributed.KilledWorker:
             result = Failed("every cluster worker that ran it died; it may have run out of memory")
-        except BaseException as error:  # Dask's CancelledError, when the scheduler goes away, is no Exception
-            result = Failed(f"the cluster did not return it ({type(error).__name__}: {error})")
+        except BaseException as error:  # Dask's CancelledError is no Exception
+            lost = Failed("the cluster cancelled it, or the connection to its scheduler was lost")
+            result = lost if future.cancelled() else failure(error)
         entry[0].finish(result)
 
     def cancel(self, job: Job) -> None:

@@ -1,5 +1,6 @@
 """Noise curves from a text table or a PESummary metafile. Messages leave the file's name to the caller."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,7 @@ from gwaudit.analysis.arrays import Floats
 from gwaudit.analysis.errors import SourceError
 from gwaudit.analysis.sources.containers.opening import open_tree
 from gwaudit.analysis.sources.faults import listing, shorten
-from gwaudit.analysis.sources.tree import Array, Node
+from gwaudit.analysis.sources.tree import Array, Columns, Node
 
 # Detectors' PSDs lie near 1e-46 and their ASDs near 1e-23. Writers fill unused frequencies with values such as 0.25.
 _SMALLEST_PSD, _LARGEST_PSD, _SMALLEST_FILLER = 1e-60, 1e-32, 1e-12
@@ -24,8 +25,21 @@ def read_psd(path: Path, detector: str, label: str | None = None) -> Floats:
         elif label is not None:
             raise SourceError(f"is a {container} table, not a metafile, so `psd_label` does not apply")
         else:
-            rows = np.stack(list(root.columns().values()), axis=-1) if root.fields else root.array()
+            rows = _from_table(root.columns(), detector) if root.fields else root.array()
     return _as_curve(rows)
+
+
+def _from_table(columns: Columns, detector: str) -> Array:
+    """The two columns that the header singles out, or else all of them in their order."""
+    frequency = [name for name in columns if re.match(r"(?i)f(req|\b|_)", name)]
+    spectra = [name for name in columns if name not in frequency]
+    for clue in (detector, "psd"):
+        spectra = [name for name in spectra if clue.lower() in name.lower()] or spectra
+    if len(frequency) != 1 or len(spectra) != 1:
+        return np.stack(list(columns.values()), axis=-1)
+    if (owner := re.search("[HLVK]1", spectra[0])) and owner[0] != detector:
+        raise SourceError(f"holds the PSD of {owner[0]}, but is given for {detector}")
+    return np.stack([columns[frequency[0]], columns[spectra[0]]], axis=-1)
 
 
 def _from_metafile(root: Node, detector: str, label: str | None) -> Array:

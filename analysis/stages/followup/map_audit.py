@@ -65,7 +65,7 @@ class Auditor:
         theirs, ours = np.array([(tile.posterior_probability, tile.map_probability) for tile in covering]).T
         record = replace(record, js_bits=float(js_contributions(theirs, ours).sum()))
         if self.doubt:
-            return replace(record, status="warn", message=f"no verdict: {self.doubt}"), covering + named
+            return replace(record, status="warn", message=self.doubt), covering + named
         return _with_verdict(record, covering + named), covering + named
 
     def _weigh(self, blank: MapAudit, name: str, area: Area, places: Floats, weights: Floats) -> MapWeight:

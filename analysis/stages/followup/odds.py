@@ -82,10 +82,10 @@ def _odds(a: Evidence, b: Evidence) -> Odds:
         point_b=b.point,
         prior_odds=a.prior_density / b.prior_density,
         status="warn" if doubts else "pass",
-        message=doubts and f"no verdict: {doubts}",
+        message=doubts,
     )
     if a.ln_evidence is None or b.ln_evidence is None or a.ln_evidence_error is None or b.ln_evidence_error is None:
-        return replace(record, status="skip", message=record.message or "no verdict: an evidence is missing")
+        return replace(record, status="skip", message=record.message or "an evidence is missing")
     ln_bayes, ln_error = a.ln_evidence - b.ln_evidence, hypot(a.ln_evidence_error, b.ln_evidence_error)
     ln_odds = ln_bayes + log(a.prior_density / b.prior_density)
     bayes_factor, bayes_factor_error = ratio_and_error(ln_bayes, ln_error)

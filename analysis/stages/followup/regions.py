@@ -78,7 +78,7 @@ def region_odds(
             region_a=name_a,
             region_b=name_b,
             status="warn" if doubt else "pass",
-            message=doubt and f"no verdict: {doubt}",
+            message=doubt,
             posterior_odds=odds,
             posterior_odds_error=error,
             verdict=None if doubt else verdict(name_a, name_b, ln_odds, ln_error),

@@ -186,7 +186,8 @@ class Run:
         event, results, problem = self._spec.event, self._results, self._problems[BASELINE]
         surface, doubt = Surface(result), "; ".join(result.flags.values())
         results.evidence_map = regions.cells(event, result)
-        size = f"{len(result.mass_ratio)} mass ratios by {len(result.chi_eff)} values of chi_eff"
+        axes = (("mass ratios", result.mass_ratio), ("values of chi_eff", result.chi_eff))
+        size = " by ".join(f"{len(nodes)} {what} ({nodes[0]:.3g} to {nodes[-1]:.3g})" for what, nodes in axes)
         self._note("map", "warn" if doubt else "pass", doubt or f"{size}, from {result.evaluations:,} binaries")
         if cuts := regions.cut_edges(surface, problem.prior):
             message = f"the posterior goes on past the map's edge at {' and '.join(cuts)}; shares are of the map alone"

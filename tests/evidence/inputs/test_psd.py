@@ -26,6 +26,7 @@ def changed(where, value):
         {"delimiter": ",", "header": "f (Hz),PSD (1/Hz)", "comments": "", "newline": "\r\n", "encoding": "utf-8-sig"},
         {"delimiter": ";", "header": "H1 noise\n\nf;S", "comments": ""},
         {"delimiter": "\t", "rows": curve()[::-1]},
+        {"header": "L1_psd H1_psd frequency", "comments": "", "rows": curve()[:, [1, 1, 0]] * [2, 1, 1]},
     ],
 )
 def test_a_text_file_reads_however_it_was_saved(tmp_path, options):
@@ -51,6 +52,11 @@ def test_a_text_file_reads_however_it_was_saved(tmp_path, options):
 def test_a_curve_that_does_not_serve_is_refused(tmp_path, rows, cause):
     with pytest.raises(SourceError, match=cause):
         psd_at(read_psd(write_psd(tmp_path / "p.txt", rows), "H1"), BAND)
+
+
+def test_another_detectors_column_is_refused(tmp_path):
+    with pytest.raises(SourceError, match="holds the PSD of L1"):
+        read_psd(write_psd(tmp_path / "p.txt", header="freq L1_psd", comments=""), "H1")
 
 
 @pytest.mark.parametrize("filler", [0.0, 0.25, np.nan, np.inf])

@@ -51,6 +51,7 @@ class Digest(msgspec.Struct, frozen=True, kw_only=True):
     differs: str
     differs_bits: float | None
     followup: str
+    priors_differ: bool = False  # for the parameter that `differs` names
 
 
 def highlights(results: Results, lines: int = LINES) -> list[Highlight]:
@@ -81,6 +82,7 @@ def digest(results: Results) -> Digest:
         learned_bits=learned.kl_bits if learned else None,
         differs=plain(differs.parameter) if differs else "",
         differs_bits=differs.js_bits if differs else None,
+        priors_differ=differs.priors_differ if differs else False,
         followup=first["followup"].text if "followup" in first else "",
     )
 

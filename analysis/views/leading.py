@@ -22,7 +22,8 @@ def is_physical(record: InformationGain | Divergence) -> bool:
 def spokesman(members: Sequence[Measured]) -> Measured:
     """Of near-equivalent values, largest first: the group's plainest parameter, unless another is clearly larger."""
     group, enough = group_of(members[0].parameter), _NEARLY_AS_LARGE * (size_of(members[0]) or 0)
-    return next((row for row in members if row.parameter == group and (size_of(row) or 0) >= enough), members[0])
+    plainest = group, f"{group}_source"
+    return next((row for row in members if row.parameter in plainest and (size_of(row) or 0) >= enough), members[0])
 
 
 def leading(records: Iterable[Measured], *, resolved: bool = True) -> list[Measured]:

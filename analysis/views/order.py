@@ -53,7 +53,8 @@ class Sweep(Generic[Measured]):
     @property
     def judged(self) -> Measured:
         """The record to take the row's status from: the primary one, unless another bin count fares worse."""
-        return max((self.primary, *self.by_bins.values()), key=lambda record: SEVERITY[record.status])
+        records: list[Measured] = [self.primary, *self.by_bins.values()]
+        return max(records, key=lambda record: SEVERITY[record.status])
 
 
 def size_of(record: InformationGain | Divergence) -> float | None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gwaudit.analysis.records.results import Results
-from gwaudit.analysis.views.highlights import TOPICS, Digest, digest, highlights
+from gwaudit.analysis.views.highlights import LINES, TOPICS, Digest, digest, highlights
 from gwaudit.analysis.views.text import bits, counted, plain
 
 _LISTED = 10
@@ -45,9 +45,12 @@ def catalogue_verdict(events: Sequence[Digest]) -> list[str]:
     lines += [f"  {outcome(event)} {plain(event.event)}: {event.failed}" for event in failed[:_LISTED]]
     if len(failed) > _LISTED:
         lines.append(f"  and {len(failed) - _LISTED} more, listed in the report")
-    learned = [(event.learned_bits, event.learned, event.event) for event in events if event.learned_bits is not None]
-    differs = [(event.differs_bits, event.differs, event.event) for event in events if event.differs_bits is not None]
+    learned = [(event.learned_bits, event.learned, event.event, False) for event in events if event.learned]
+    differs = [
+        (event.differs_bits, event.differs, event.event, event.priors_differ) for event in events if event.differs
+    ]
     for title, values in ((TOPICS["learned"], learned), (TOPICS["differs"], differs)):
-        largest = [f"    {plain(event)} {name}: {bits(size)} bits" for size, name, event in sorted(values)[:-4:-1]]
-        lines += [f"  {title}", *largest] if largest else []
+        lines += [f"  {title}"] if values else []
+        for size, name, event, priors_differ in sorted(values, reverse=True)[:LINES]:
+            lines.append(f"    {plain(event)} {name}: {bits(size)} bits" + "; the priors differ too" * priors_differ)
     return lines + [f"  {plain(event.event)} follow-up: {event.followup}" for event in events if event.followup]

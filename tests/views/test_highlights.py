@@ -71,6 +71,7 @@ def test_differs_most_leaves_out_noise_and_priors_and_says_when_the_priors_diffe
         js("mass_1", 0.3, above_noise_floor=False),
     ]
     (line,) = lines(Results(divergence=records), "differs")
+    assert catalogue_verdict([digest(Results(divergence=records))])[-1].endswith("0.820 bits; the priors differ too")
     assert line.text == (
         "chi_p: 0.820 bits, above the noise floor (A vs B); the priors differ too (0.920 bits), "
         "and on their common support JS is 0.0020"

@@ -67,10 +67,13 @@ def divergence(results: Results, records: Sequence[Divergence], *, everyone: boo
 
 
 def _value(name: str, total: float | None, record: InformationGain | Divergence) -> str:
-    remark = " (unresolved)" if not record.resolved else ""
-    if not remark and record.status == "warn":
-        remark = " (priors differ)" if isinstance(record, Divergence) and record.priors_differ else " (warning)"
-    return f"{name} = {bits(total)} bits{remark}"
+    remarks = {
+        " (unresolved)": not record.resolved,
+        " (priors differ)": isinstance(record, Divergence) and record.priors_differ,
+        " (warning)": record.status == "warn",
+        " (within noise)": isinstance(record, Divergence) and record.above_noise_floor is False,
+    }
+    return f"{name} = {bits(total)} bits" + next((remark for remark, applies in remarks.items() if applies), "")
 
 
 def _drawn(title: str, panels: Sequence[Panel], caption: str) -> Drawn | None:

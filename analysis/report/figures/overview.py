@@ -53,7 +53,7 @@ def _is_conventional(parameter: str) -> bool:
 
 
 def _fill(axes: Axes, cells: list[list[Divergence | None]]) -> None:
-    values = np.array([[cell.js_bits if cell else None for cell in row] for row in cells], dtype=float)
+    values = np.array([[_shade(cell) for cell in row] for row in cells], dtype=float)
     scale = PowerNorm(0.5, 0, np.nanmax(values, initial=0.1))
     y, x = (np.arange(length + 1) - 0.5 for length in values.shape)
     axes.pcolormesh(x, y, values, cmap="Purples", norm=scale, edgecolors="white", linewidth=0.5)
@@ -61,6 +61,12 @@ def _fill(axes: Axes, cells: list[list[Divergence | None]]) -> None:
     for (row, column), value in np.ndenumerate(values):
         colour = "white" if scale(np.nan_to_num(value)) > 0.6 else style.INK
         axes.text(column, row, _cell(cells[row][column], roomy), ha="center", va="center", color=colour, fontsize=8)
+
+
+def _shade(record: Divergence | None) -> float | None:
+    if record is None or record.above_noise_floor is False:
+        return 0
+    return record.js_bits
 
 
 def _cell(record: Divergence | None, roomy: bool) -> str:

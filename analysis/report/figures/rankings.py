@@ -18,6 +18,7 @@ from gwaudit.analysis.views.order import Sweep, divergence_rows, information_row
 from gwaudit.analysis.views.overview import Pair, pair_of
 
 _ROWS = 12
+_TALLEST_INCHES = 6
 _MOST_PAIRS = 6
 # A pair is no model, so it takes no model's colour.
 _PAIR_COLOURS = ("#111111", "#6b6b6b")
@@ -64,13 +65,15 @@ def _drawable(rows: list[Sweep[Any]]) -> list[Sweep[Any]]:
 
 
 def _ranking(series: list[Series], title: str, label: str, caption: str) -> Drawn | None:
-    ranked = leading(row.primary for each in series for row in each.rows)[:_ROWS]
+    pitch = 0.13 + 0.075 * len(series)
+    most_rows = min(_ROWS, max(int(_TALLEST_INCHES / pitch), 1))
+    ranked = leading(row.primary for each in series for row in each.rows)[:most_rows]
     if not ranked:
         return None
     places = {record.parameter: place for place, record in enumerate(ranked)}
     series = [each._replace(rows=[row for row in each.rows if row.primary.parameter in places]) for each in series]
     legend = [style.entry(each.name, **style.marker_style(each.colour, turn)) for turn, each in enumerate(series)]
-    height = max(len(places) * (0.13 + 0.075 * len(series)), 0.8)
+    height = max(len(places) * pitch, 0.8)
     key = _key([row.primary for each in series for row in each.rows])
     sheet = Sheet(f"{ranked[0].event}: {title}", legend + key, height + 0.5)
     axes = sheet.axes(1.2, 0.06, sheet.width - 1.4, height)

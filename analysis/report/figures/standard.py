@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
+import numpy as np
+
 from gwaudit.analysis.records.audit import HPD_IN_COSINE
 from gwaudit.analysis.records.base import PRIMARY_BINS, Stage
 from gwaudit.analysis.records.results import Results
@@ -31,7 +33,7 @@ def standard_pictures(results: Results, formats: Iterable[str]) -> list[Picture]
 
 def picture(name: str, stage: Stage, drawing: Drawing, formats: Iterable[str]) -> Picture | None:
     """None where the records hold nothing to draw."""
-    with paper_style():
+    with paper_style(), np.errstate(over="ignore", invalid="ignore"):
         if (drawn := drawing()) is None:
             return None
         files = {kind: encoded(drawn.figure, kind) for kind in sorted(formats)}

@@ -81,7 +81,7 @@ def _index(events: list[Digest]) -> tuple[Markup, ...]:
                 *map(str, (event.analyses, event.failures, event.warnings)),
                 event.learned,
                 bits(event.learned_bits),
-                event.differs,
+                event.differs + " (priors differ too)" * event.priors_differ,
                 bits(event.differs_bits),
                 event.failed,
                 event.followup,
@@ -93,7 +93,7 @@ def _index(events: list[Digest]) -> tuple[Markup, ...]:
     note = "Each name leads to that event's full report, a self-contained page in the events folder beside this one."
     verdict = element("h2", "Verdict"), element("p", element("strong", f"{catalogue_tally(events)}."))
     return (
-        element("h1", counted(len(events), "event"), " ", badge(outcome(urgent_first[0])) if events else ""),
+        element("h1", counted(len(events), "event")),
         element("section", *verdict, id="verdict"),
         element("section", table("Events", f"{columns}|~First failure|~Follow-up", rows, note), id="events"),
     )

@@ -1,0 +1,51 @@
+"""A stage's records, compressed, with what lists show of them: hundreds of events stay small and are never unpacked."""
+
+import pickle
+import zlib
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from gwaudit.analysis.records.audit import AnalysisRecord
+from gwaudit.analysis.records.base import STAGES, Stage
+from gwaudit.analysis.records.results import Results, stage_of
+from gwaudit.analysis.views.highlights import Digest, digest
+
+
+class PackedStage(NamedTuple):
+    """`hashes` is the SHA-256 of each posterior and prior file that the stage's records list."""
+
+    event: str
+    stage: Stage
+    state: str
+    digest: Digest
+    hashes: dict[str, str]
+    data: bytes
+
+
+def pack(event: str, stage: Stage, results: Results, analyses: list[AnalysisRecord]) -> PackedStage:
+    named = Results(**(results.tables() | {"analyses": analyses}))
+    state = next((run.state for run in results.stages if run.stage == stage), "done")
+    data = zlib.compress(pickle.dumps(results, pickle.HIGHEST_PROTOCOL), 1)
+    return PackedStage(event, stage, state, digest(named), sample_hashes(results), data)
+
+
+def unpack(stages: Iterable[PackedStage]) -> Results:
+    results = Results()
+    for packed in sorted(stages, key=lambda packed: STAGES.index(packed.stage)):
+        results.extend(pickle.loads(zlib.decompress(packed.data)))
+    return results
+
+
+def pack_all(results: Results) -> Iterator[PackedStage]:
+    parts: dict[str, dict[Stage, Results]] = {}
+    for name, table in results.tables().items():
+        for record in table:
+            stages, stage = parts.setdefault(record.event, {}), stage_of(record)
+            getattr(stages.get(stage) or stages.setdefault(stage, Results()), name).append(record)
+    for event, stages in parts.items():
+        analyses = stages.get("preflight", Results()).analyses
+        yield from (pack(event, stage, stages[stage], analyses) for stage in STAGES if stage in stages)
+
+
+def sample_hashes(results: Results) -> dict[str, str]:
+    return {file.source: file.sha256 for file in results.inputs if file.content in ("posterior", "prior")}

@@ -1,0 +1,143 @@
+"""What the child process is asked to do. The app imports this to name a task, so each imports what it needs itself."""
+
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec.structs import replace
+
+from gwaudit.analysis.errors import SourceError, UsageError
+from gwaudit.analysis.fetch.records import Fetched, FetchProgress
+from gwaudit.analysis.records.audit import AnalysisRecord
+from gwaudit.analysis.records.base import Stage
+from gwaudit.analysis.records.messages import EventFinished, Planned, Progress, StageFinished
+from gwaudit.analysis.records.views import Answer, Plot, Request
+from gwaudit.analysis.service.packed import PackedStage, pack, pack_all, sample_hashes, unpack
+from gwaudit.analysis.study.followup import FollowupSpec
+from gwaudit.analysis.study.model import Study
+
+if TYPE_CHECKING:
+    from gwaudit.analysis.sources.browse import Entry
+    from gwaudit.analysis.stages.preflight import Inventory
+
+RunUpdate = Planned | Progress | PackedStage | EventFinished
+_loaded: "list[tuple[object, Inventory]]" = []  # the last event that was asked about
+
+
+class Cores(NamedTuple):
+    jobs: int | None = None
+    scheduler: str | None = None
+
+
+class PackedEvent(NamedTuple):
+    stages: Sequence[PackedStage]
+    paths: dict[str, Path]
+
+
+def demo() -> Study:
+    from gwaudit.analysis.demo import demo_study
+
+    return demo_study()
+
+
+def run(
+    study: Study,
+    stages: Sequence[Stage],
+    events: Collection[str] | None,
+    cores: Cores,
+    report: Callable[[RunUpdate], None],
+) -> None:
+    from gwaudit.analysis import pipeline
+
+    analyses: dict[str, list[AnalysisRecord]] = {}
+    for message in pipeline.run(study, stages, events=events, jobs=cores.jobs, scheduler=cores.scheduler):
+        if isinstance(message, StageFinished):
+            named = analyses.setdefault(message.event, message.results.analyses)
+            report(pack(message.event, message.stage, message.results, named))
+        else:
+            report(message)
+
+
+def reopen(path: Path, report: Callable[[RunUpdate], None]) -> Study | None:
+    from gwaudit.analysis.report.reopen import open_report
+
+    opened = open_report(path)
+    report(Planned(tuple(opened.results.events()), ()))
+    for packed in pack_all(opened.results):
+        report(packed)
+    for event, paths in opened.paths.items():
+        report(EventFinished(event, paths))
+    return opened.study
+
+
+def answer(study: Study, hashes: dict[str, str], request: Request) -> Answer:
+    """`hashes` are those of the results on screen: rows from any other bytes are never drawn beside them."""
+    from gwaudit.analysis.views import requests
+
+    key = (study.source, request.event, hashes)
+    if not _loaded or _loaded[0][0] != key:
+        _loaded.clear()
+        _loaded.append((key, _load(study, request.event, hashes)))
+    return requests.answer(_loaded[0][1].event, request)
+
+
+def _load(study: Study, event: str, hashes: dict[str, str]) -> "Inventory":
+    from gwaudit.analysis.sources.discovery import plan_events
+    from gwaudit.analysis.stages.preflight import take_inventory
+
+    samples_only = replace(study, followup=None)
+    plan = next((plan for plan in plan_events(samples_only) if plan.name == event), None)
+    if plan is None:
+        raise UsageError(f"the sources hold no samples of {event}")
+    inventory = take_inventory(plan, samples_only)
+    if inventory.obstacles:
+        raise SourceError(f"this needs the rows, and {inventory.obstacles[0]}")
+    if sample_hashes(inventory.results) != hashes:
+        raise SourceError("the sources have changed since these results were computed")
+    return inventory
+
+
+def browse(path: Path, node: tuple[str, ...]) -> "list[Entry]":
+    from gwaudit.analysis.sources.browse import list_node
+
+    return list_node(path, node)
+
+
+def check_followup(spec: FollowupSpec) -> None:
+    """Raise the first reason why preflight would refuse it."""
+    from gwaudit.analysis.stages.followup.stage import check_inputs
+
+    for finding in check_inputs(spec).findings:
+        if finding.status == "fail":
+            raise UsageError(finding.message)
+
+
+def export(
+    events: Sequence[PackedEvent],
+    folder: Path,
+    study: Study | None,
+    formats: frozenset[str],
+    cores: Cores,
+    report: Callable[[float], None],
+) -> None:
+    from gwaudit.analysis.execution.workers import Workers
+    from gwaudit.analysis.report.writer import ReportWriter
+
+    with Workers(cores.jobs) as workers, ReportWriter(folder, study=study, formats=formats, workers=workers) as writer:
+        for done, event in enumerate(events):
+            report(done / len(events))
+            writer.add(unpack(event.stages), event.paths)
+
+
+def export_plot(stages: Sequence[PackedStage], plot: Plot, folder: Path, formats: frozenset[str]) -> None:
+    from gwaudit.analysis.report.plot import export_plot
+
+    export_plot(unpack(stages), plot, folder, formats)
+
+
+def fetch(
+    event: str, folder: Path, posterior: bool, strain: bool, catalogue: str, report: Callable[[FetchProgress], None]
+) -> Fetched:
+    from gwaudit.analysis.fetch.release import fetch_event
+
+    return fetch_event(event, folder, posterior=posterior, strain=strain, catalogue=catalogue or None, progress=report)

@@ -1,0 +1,85 @@
+"""The app: one session, the page that shows it, and the way out."""
+
+import asyncio
+from dataclasses import replace
+from importlib import import_module
+from importlib.resources import files
+from threading import Thread
+
+from textual.app import App
+from textual.binding import Binding
+from textual.theme import BUILTIN_THEMES
+
+from gwaudit.analysis.service.tasks import Cores
+from gwaudit.tui.screens.dialog import Question
+from gwaudit.tui.screens.page import Page
+from gwaudit.tui.screens.review import Review
+from gwaudit.tui.state.origin import Origin
+from gwaudit.tui.state.session import Session
+
+# News from a run is gathered for this long, so that it costs neither the link nor the keys much.
+_REDRAW_SECONDS = 0.08
+_THEME = replace(BUILTIN_THEMES["ansi-dark"], name="terminal")
+
+
+def _load_drawing() -> None:
+    for module in ("widgets.curves", "widgets.plane", "panes.verify", "panes.divergence", "panes.followup"):
+        import_module(f"gwaudit.tui.{module}")
+
+
+class AuditApp(App[int]):
+    TITLE = "gwaudit"
+    CSS_PATH = str(files("gwaudit.assets") / "app.tcss")
+    ENABLE_COMMAND_PALETTE = False
+    BINDINGS = [Binding("ctrl+c,ctrl+q", "leave", priority=True)]
+
+    def __init__(self, origin: Origin, cores: Cores | None = None) -> None:
+        """Raises UsageError for a study that cannot be used, before the terminal is touched."""
+        origin.read_study()
+        super().__init__()
+        self.register_theme(_THEME)
+        self.theme, self.animation_level = _THEME.name, "none"
+        self._origin = origin
+        self._redraw: asyncio.TimerHandle | None = None
+        self.session = Session(cores or Cores(), self._redraw_soon)
+
+    def get_default_screen(self) -> Review:
+        self.review = Review(self.session)
+        return self.review
+
+    async def on_mount(self) -> None:
+        if self._origin.paths or self._origin.demo:
+            self.session.open(self._origin)
+            self.review.redraw()
+        else:
+            await self.review.action_flow("start")
+
+    def on_ready(self) -> None:
+        Thread(target=_load_drawing, daemon=True).start()
+
+    async def on_unmount(self) -> None:
+        await self.session.jobs.close()
+        if self._redraw:
+            self._redraw.cancel()
+
+    def _redraw_soon(self) -> None:
+        if self._redraw is None:
+            self._redraw = asyncio.get_running_loop().call_later(_REDRAW_SECONDS, self.call_later, self._redraw_pages)
+
+    def _redraw_pages(self) -> None:
+        self._redraw = None
+        for screen in self.screen_stack:
+            if isinstance(screen, Page) and screen.is_mounted:
+                screen.redraw()
+
+    def action_show(self, pane: str) -> None:
+        while len(self.screen_stack) > 1:
+            self.pop_screen()
+        self.review.action_pane(pane)
+
+    async def action_leave(self) -> None:
+        running = [job.title for job in self.session.jobs.active if job.is_long]
+        if running and not isinstance(self.screen, Question):
+            await self.push_screen(Question("Quit", f"{running[0]} is still running. Stop it and quit?", self.exit))
+        else:
+            self.exit()

@@ -1,0 +1,95 @@
+"""Setting up a follow-up in a form, with points typed, placed on a density or taken from two analyses' medians."""
+
+from copy import deepcopy
+from functools import partial
+from pathlib import Path
+
+import msgspec
+
+from gwaudit.analysis.errors import UsageError
+from gwaudit.analysis.records.audit import CENTRAL, Summary
+from gwaudit.analysis.service import tasks
+from gwaudit.analysis.study.files import study_from_tables
+from gwaudit.analysis.study.followup import FollowupSpec, PointSpec
+from gwaudit.analysis.views.models import Key
+from gwaudit.analysis.views.overview import pair_of
+from gwaudit.tui.flows.context import Context
+from gwaudit.tui.flows.followup_fields import Tables, apply_fields, field_named_in, fields_of
+from gwaudit.tui.flows.queries import selected_pair
+from gwaudit.tui.panes.model import Scene
+from gwaudit.tui.screens.form import Field, Form, Values
+from gwaudit.tui.state.origin import short_path
+
+# A suggested chirp-mass prior reaches this factor beyond every loaded 90% interval.
+_PRIOR_MARGIN = 1.4
+POINT_DECIMALS = 3
+
+
+def _summaries(scene: Scene, parameter: str) -> dict[Key, Summary]:
+    rows = scene.results.summaries
+    return {(row.source, row.label): row for row in rows if (row.parameter, row.convention) == (parameter, CENTRAL)}
+
+
+def _suggestions(scene: Scene) -> Tables:
+    tables: Tables = {"event": scene.work.event.name}
+    if times := [row.gps_time for row in scene.results.analyses if row.gps_time]:
+        tables["trigger_time"] = round(times[0], 3)
+    if ends := [end for row in _summaries(scene, "chirp_mass").values() for end in (row.lower, row.upper) if end]:
+        bounds = min(ends) / _PRIOR_MARGIN, max(ends) * _PRIOR_MARGIN
+        tables["prior"] = {"chirp_mass": [float(f"{bound:.2g}") for bound in bounds]}
+    return tables
+
+
+def _spec(start: Tables, values: Values) -> FollowupSpec:
+    tables = deepcopy(start) | {"event": values.get("Event", start["event"])}
+    apply_fields(tables, values)
+    simulated = start["detectors"] if "injection" in start else ()
+    tables["detectors"] = {
+        name: settings for name, settings in tables["detectors"].items() if settings or name in simulated
+    }
+    if not tables["detectors"]:
+        raise UsageError("give a strain file for at least one detector")
+    if not tables["event"]:
+        raise UsageError("name the event")
+    try:
+        spec = study_from_tables({"followup": tables}, Path.cwd()).followup
+    except UsageError as error:
+        raise UsageError(field_named_in(str(error))) from None
+    assert spec
+    return spec
+
+
+def followup_form(context: Context, note: str = "") -> Form:
+    session, work = context.session, context.session.work
+    if work.busy and not work.event.stages:
+        raise UsageError("Wait for preflight to finish.")
+    start: Tables = msgspec.to_builtins(work.followup, enc_hook=short_path) or _suggestions(context.scene)
+    if work.placed:
+        start["points"] = msgspec.to_builtins(work.placed)
+    if work.study and work.study.followup and not work.followup:
+        note += f" This replaces the follow-up of {work.study.followup.event}."
+
+    async def accept(values: Values) -> None:
+        spec = _spec(start, values)
+        if any(job.lane == "main" and job.title in ("Follow-up", "All stages") for job in session.jobs.active):
+            raise UsageError("a run is still using the earlier set-up: close this, and wait or cancel it with x")
+        await session.jobs.services["rows"].call(partial(tasks.check_followup, spec))
+        work.set_followup(spec)
+        session.run(("followup",))
+        context.app.call_later(context.app.run_action, "show('followup')")
+
+    naming = [Field("Event", hint="Its name in the results.")] * (not work.event.name)
+    return Form("Follow-up", "run", [*naming, *fields_of(start)], accept, note.strip())
+
+
+def medians_form(context: Context) -> Form:
+    scene, points, names = context.scene, {}, []
+    for name, key in zip("AB", pair_of(selected_pair(context)), strict=True):
+        rows = (_summaries(scene, parameter).get(key) for parameter in ("mass_ratio", "chi_eff"))
+        q, chi_eff = (row.median if row else None for row in rows)
+        if q is None or chi_eff is None:
+            raise UsageError(f"{scene.models.name(*key)} has no median of mass_ratio and chi_eff here.")
+        points[name] = PointSpec(mass_ratio=round(q, POINT_DECIMALS), chi_eff=round(chi_eff, POINT_DECIMALS))
+        names.append(f"{name} of {scene.models.name(*key)}")
+    scene.work.placed = points
+    return followup_form(context, f"The points are medians: {', '.join(names)}.")

@@ -1,0 +1,72 @@
+"""Numbers on request: a tail probability, and JS on a common support."""
+
+import math
+
+from gwaudit.analysis.errors import UsageError
+from gwaudit.analysis.records.audit import Divergence
+from gwaudit.analysis.records.base import PRIMARY_BINS
+from gwaudit.analysis.records.views import CommonSupportRequest, TailRequest
+from gwaudit.analysis.views.overview import OverviewRow
+from gwaudit.analysis.views.text import bits, number, percent, with_error
+from gwaudit.tui.flows.context import Context
+from gwaudit.tui.panes.common import facts
+from gwaudit.tui.panes.divergence import largest
+from gwaudit.tui.screens.form import Field, Form, Values
+from gwaudit.tui.widgets.styles import STRONG, Line
+
+
+def selected_pair(context: Context) -> Divergence:
+    row = largest(context.row) if isinstance(context.row, OverviewRow) else context.row
+    if not isinstance(row, Divergence) or row.kind != "posterior":
+        raise UsageError("Choose a pair of analyses first: a row of the JS pane (4).")
+    return row
+
+
+def typed_number(text: str, name: str) -> float:
+    try:
+        if math.isfinite(value := float(text)):
+            return value
+    except ValueError:
+        pass
+    raise UsageError(f"{name}: {text!r} is not a number")
+
+
+def tail_form(context: Context) -> Form:
+    scene = context.scene
+
+    async def accept(values: Values) -> list[Line]:
+        request = TailRequest(event=scene.work.event.name, condition=values["Condition"])
+        tails = (await context.session.answer(request)).tails
+        rows = [
+            (scene.models.name(tail.source, tail.label), f"{with_error(tail.probability, tail.error)}  {tail.message}")
+            for tail in tails
+        ]
+        return [(f"P({tails[0].condition}), with its Monte Carlo error", STRONG), *facts(*rows)]
+
+    hint = "Such as q < 0.3, or 0.2 < q < 0.5, or q < 0.3 and chi_eff > 0."
+    return Form("Tail probability", "compute", [Field("Condition", "q < 0.3", hint)], accept)
+
+
+def common_support_form(context: Context) -> Form:
+    row = selected_pair(context)
+
+    async def accept(values: Values) -> list[Line]:
+        low, high = (typed_number(values[name], name) if values[name] else None for name in ("From", "To"))
+        pair = {name: getattr(row, name) for name in ("source_a", "label_a", "source_b", "label_b")}
+        request = CommonSupportRequest(event=row.event, parameter=row.parameter, low=low, high=high, **pair)
+        found = (await context.session.answer(request)).common_support[0]
+        whole = next(
+            other.js_bits
+            for other in context.scene.results.divergence
+            if (other.parameter, other.kind, other.bins) == (row.parameter, "posterior", PRIMARY_BINS)
+            and all(getattr(other, name) == value for name, value in pair.items())
+        )
+        return facts(
+            ("preregistered JS", f"{bits(whole)} bits at {PRIMARY_BINS} bins"),
+            (f"from {number(found.low)} to {number(found.high)}", f"{bits(found.js_bits)} bits"),
+            ("rows kept", f"{percent(found.share_a)} and {percent(found.share_b)}"),
+        )
+
+    hint = "Left empty, it is the last value that both analyses reach."
+    fields = [Field("From", hint=hint, placeholder="automatic"), Field("To", hint=hint, placeholder="automatic")]
+    return Form(f"JS of {row.parameter} on a common support", "compute", fields, accept, context.scene.models.pair(row))

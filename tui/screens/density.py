@@ -1,0 +1,167 @@
+"""The density of any two parameters, with a cursor that places follow-up points."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from string import ascii_uppercase
+
+from textual.binding import Binding
+from textual.widget import Widget
+
+from gwaudit.analysis.parameters.catalogue import describe
+from gwaudit.analysis.records.views import Answer, Density, DensityRequest, Plot
+from gwaudit.analysis.study.followup import PointSpec
+from gwaudit.analysis.views.order import parameter_key
+from gwaudit.analysis.views.text import estimate
+from gwaudit.tui.flows.context import Context
+from gwaudit.tui.flows.followup import POINT_DECIMALS
+from gwaudit.tui.flows.registry import start_flow
+from gwaudit.tui.panes.drawings import density_chart
+from gwaudit.tui.panes.maps import points_of
+from gwaudit.tui.screens.choose import Choose, Option
+from gwaudit.tui.screens.help import help_on
+from gwaudit.tui.screens.page import Page
+from gwaudit.tui.widgets.charts import Plane
+from gwaudit.tui.widgets.label import Label
+from gwaudit.tui.widgets.plane import PlaneView
+
+_POINT_AXES = ("mass_ratio", "chi_eff")
+_ABOUT = (
+    "The smallest regions that hold 50% and 90% of one analysis's samples, with the 90% outlines of the others. The "
+    "density is smoothed, so edges are approximate. On mass_ratio and chi_eff, points placed here go to the follow-up."
+)
+_KEYS = (
+    ("←↑↓→", "Move the cursor; also h j k l, and H J K L in larger steps"),
+    ("Space", "Place a follow-up point"),
+    ("Bksp", "Take the last point back"),
+    ("f", "Follow up the points"),
+    ("X Y", "Choose each axis's parameter"),
+    ("a", "Fill the next analysis"),
+    ("e", "Export this plot"),
+    ("Esc", "Back"),
+)
+_STEPS = {"left,h": (-1, 0), "right,l": (1, 0), "up,k": (0, 1), "down,j": (0, -1)}
+_ACTIONS = {
+    "space,enter": "place",
+    "backspace": "take_back",
+    "X": "choose(0)",
+    "Y": "choose(1)",
+    "a,tab": "next_analysis",
+    "f": "flow('followup')",
+    "e": "flow('export')",
+    "question_mark,f1": "help",
+    "escape,q,d": "app.pop_screen",
+    **{keys: f"move({x}, {y})" for keys, (x, y) in _STEPS.items()},
+    **{keys[-1].upper(): f"move({8 * x}, {4 * y})" for keys, (x, y) in _STEPS.items()},
+}
+
+
+class DensityPage(Page):
+    BINDINGS = [Binding(keys, action, priority=True) for keys, action in _ACTIONS.items()]
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context.session)
+        self._from, self._work = context, context.session.work
+        self._axes = list(_POINT_AXES)
+        self._view, self._readout = PlaneView(), Label("", id="readout")
+        self._filled = 0
+        self._plane: Plane | None = None
+        self._drawn_from: object = None
+
+    def body(self) -> Iterable[Widget]:
+        yield from (self._view, self._readout)
+
+    def hints(self) -> Sequence[tuple[str, str]]:
+        placing = [("Space", "point"), ("f", "follow up")] * self._can_place
+        return [*placing, ("X Y", "axes"), ("a", "analysis"), ("e", "export"), ("?", "help"), ("Esc", "back")]
+
+    @property
+    def _can_place(self) -> bool:
+        return set(self._axes) == set(_POINT_AXES)
+
+    @property
+    def _request(self) -> DensityRequest:
+        return DensityRequest(event=self._work.event.name, x=self._axes[0], y=self._axes[1])
+
+    def redraw(self) -> None:
+        answer = self._work.answers.get(self._request)
+        self._view.display = isinstance(answer, Answer)
+        if isinstance(answer, Answer):
+            self._draw(answer.densities)
+        elif answer is None:
+            self._plane = None
+            self._readout.show("Reading the rows…")
+            self.session.want(self._request)
+        else:
+            self._plane = None
+            self._readout.show(f"No density of {' and '.join(self._axes)}: {answer}. X and Y choose other parameters.")
+        super().redraw()
+
+    def _draw(self, densities: list[Density]) -> None:
+        scene = self._from.scene
+        placed = {name: (at.mass_ratio, at.chi_eff) for name, at in self._work.placed.items()} or points_of(scene)
+        if self._plane is None or self._drawn_from != (self._filled, placed):
+            self._drawn_from = (self._filled, placed)
+            by_model = sorted(densities, key=lambda density: scene.models.get(density.source, density.label).position)
+            first = by_model.pop(self._filled % len(by_model))
+            others = [other for other in by_model if scene.models.get(other.source, other.label).role == "individual"]
+            points = {name: self._on_axes(at) for name, at in placed.items() if self._can_place}
+            self._plane = density_chart([first, *others], scene.models, points)
+            self._view.show(self._plane)
+        spans = self._plane.x_range, self._plane.y_range
+        cursor = self._view.cursor = self._view.cursor or (sum(spans[0]) / 2, sum(spans[1]) / 2)
+        at = [
+            f"{name} {estimate(value, *span)[0]}" for name, value, span in zip(self._axes, cursor, spans, strict=True)
+        ]
+        listed = "".join(f"   {name}: {q}, {chi_eff}" for name, (q, chi_eff) in placed.items() if self._can_place)
+        self._readout.show(f"cursor: {', '.join(at)}{listed}")
+
+    def _on_axes(self, pair: tuple[float, float]) -> tuple[float, float]:
+        """Between (q, chi_eff) and (x, y), either way."""
+        return pair if self._axes[0] == _POINT_AXES[0] else pair[::-1]
+
+    def action_move(self, right: int, up: int) -> None:
+        if self._plane and self._view.cursor:
+            spans = self._plane.x_range, self._plane.y_range
+            moves = zip(self._view.cursor, (right, up), spans, self._view.cells, strict=True)
+            x, y = (min(max(at + step * (high - low) / cells, low), high) for at, step, (low, high), cells in moves)
+            self._view.cursor = x, y
+            self._view.refresh()
+            self.redraw()
+
+    def action_place(self) -> None:
+        name = next((letter for letter in ascii_uppercase if letter not in self._work.placed), "")
+        if not self._can_place:
+            self.session.say("Points are placed on mass_ratio and chi_eff; X and Y choose them.")
+        elif self._plane and self._view.cursor and name:
+            q, chi_eff = (round(value, POINT_DECIMALS) for value in self._on_axes(self._view.cursor))
+            self._work.placed[name] = PointSpec(mass_ratio=q, chi_eff=chi_eff)
+            self.redraw()
+
+    def action_take_back(self) -> None:
+        if self._work.placed:
+            self._work.placed.popitem()
+            self.redraw()
+
+    def action_next_analysis(self) -> None:
+        self._filled += 1
+        self.redraw()
+
+    async def action_choose(self, axis: int) -> None:
+        names = {name for row in self._from.scene.results.analyses for name in (*row.columns, *row.derived)}
+        ordered = sorted(names, key=lambda name: (describe(name) is None, parameter_key(name)))
+        options = [Option(name, partial(self._set_axis, axis, name)) for name in ordered]
+        await self.app.push_screen(Choose(f"Parameter on the {'xy'[axis]} axis", options))
+
+    def _set_axis(self, axis: int, name: str) -> None:
+        if self._axes[1 - axis] == name:
+            self._axes.reverse()
+        self._axes[axis], self._plane, self._view.cursor = name, None, None
+        self.session.say()
+
+    async def action_flow(self, name: str) -> None:
+        answer = self._work.answers.get(self._request)
+        plot = Plot(event=self._request.event, kind="density", answer=answer) if isinstance(answer, Answer) else None
+        await start_flow(name, self._from._replace(plot=plot))
+
+    async def action_help(self) -> None:
+        await self.app.push_screen(help_on("Density", _ABOUT, "", _KEYS))

@@ -1,0 +1,79 @@
+"""A form of one-line fields. It stays open, with the cause, until what was typed is accepted."""
+
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from textual import events
+from textual.binding import Binding
+from textual.containers import Horizontal, VerticalScroll
+from textual.widget import Widget
+
+from gwaudit.analysis.errors import AuditError
+from gwaudit.tui.screens.dialog import Dialog
+from gwaudit.tui.widgets.fields import Choice, Entry
+from gwaudit.tui.widgets.label import Label
+from gwaudit.tui.widgets.styles import FAINT, Line, badge
+
+Values = dict[str, str]
+# Raises AuditError to refuse. Lines that it returns are an answer to show, and keep the form open.
+Accept = Callable[[Values], Awaitable[list[Line] | None]]
+
+
+class Field(NamedTuple):
+    name: str
+    value: str = ""
+    hint: str = ""
+    options: Sequence[str] = ()
+    path: bool = False
+    placeholder: str = ""
+
+
+class Form(Dialog):
+    BINDINGS = [
+        Binding("down,tab", "step(1)", priority=True),
+        Binding("up,shift+tab", "step(-1)", priority=True),
+        Binding("enter", "submit"),
+    ]
+
+    def __init__(self, title: str, verb: str, fields: Sequence[Field], accept: Accept, note: str = "") -> None:
+        moving = [("↑↓", "field")] * (len(fields) > 1) + [("→", "complete path")] * any(f.path for f in fields)
+        super().__init__(title, [("Enter", verb), *moving, ("Esc", "close")])
+        self._accept, self._note, self._hint, self._answer = accept, note, Label("", id="hint"), Label(id="answer")
+        self._fields: dict[Entry | Choice, Field] = {_widget(field): field for field in fields}
+
+    def body(self) -> Iterable[Widget]:
+        rows = (Horizontal(Label(field.name), widget, classes="field") for widget, field in self._fields.items())
+        yield Label(*[self._note] * bool(self._note))
+        yield from (VerticalScroll(*rows, can_focus=False, id="fields"), self._hint, self._answer)
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        self._hint.show(*((field.hint, FAINT) for widget, field in self._fields.items() if widget is event.widget))
+
+    def action_step(self, step: int) -> None:
+        widgets = list(self._fields)
+        here = next((index for index, widget in enumerate(widgets) if widget is self.focused), 0)
+        self.set_focus(widgets[(here + step) % len(widgets)])
+
+    def on_input_submitted(self) -> None:
+        self.action_submit()
+
+    def action_submit(self) -> None:
+        if not any(worker.node is self and not worker.is_finished for worker in self.workers):
+            self.run_worker(self._submit())
+
+    async def _submit(self) -> None:
+        self._answer.show(("Working…", FAINT))
+        try:
+            answer = await self._accept({field.name: widget.value.strip() for widget, field in self._fields.items()})
+        except AuditError as error:
+            answer = [[badge("fail"), f" {error}"]]
+        if answer is None:
+            self.action_close()
+        else:
+            self._answer.show(*answer)
+
+
+def _widget(field: Field) -> Entry | Choice:
+    if field.options:
+        return Choice(field.options, field.value)
+    return Entry(field.value, placeholder=field.placeholder, path=field.path)

@@ -1,0 +1,49 @@
+"""A full screen of the app, with what is open at its top, and progress, notices and keys at its foot."""
+
+from collections.abc import Iterable, Sequence
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.screen import Screen
+from textual.widget import Widget
+
+from gwaudit.tui.state.session import Session
+from gwaudit.tui.widgets.bars import key_line, progress_line, title_line
+from gwaudit.tui.widgets.label import Label
+
+
+class Page(Screen[None]):
+    AUTO_FOCUS = ""
+    BINDINGS = [Binding("x", "cancel", priority=True)]
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self._top, self._keys = Label("", classes="line"), Label("", classes="line")
+        self._notice, self._progress = Label(id="notice"), Label(id="progress", classes="line")
+
+    def compose(self) -> ComposeResult:
+        yield from (self._top, *self.body(), self._notice, self._progress, self._keys)
+
+    def body(self) -> Iterable[Widget]:
+        raise NotImplementedError
+
+    def hints(self) -> Sequence[tuple[str, str]]:
+        raise NotImplementedError
+
+    def on_mount(self) -> None:
+        self.redraw()
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def redraw(self) -> None:
+        session, width = self.session, self.app.size.width
+        jobs = session.jobs.in_sight
+        self._top.show(title_line(session.work, width))
+        self._notice.show(*session.notice)
+        self._progress.show(*([progress_line(jobs, width)] if jobs else []))
+        self._keys.show(key_line(self.hints(), width))
+
+    async def action_cancel(self) -> None:
+        await self.session.cancel()

@@ -1,0 +1,190 @@
+"""The main page: the stages in a row, one pane below them, and the keys that drive it."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+from textual.binding import Binding
+from textual.widget import Widget
+
+from gwaudit.analysis.records.base import BIN_COUNTS, PRIMARY_BINS, STAGES, Stage
+from gwaudit.analysis.views.models import Models
+from gwaudit.tui.flows.context import Context
+from gwaudit.tui.flows.registry import start_flow, unmet
+from gwaudit.tui.keys import COMMANDS, MOVES, MOVES_EXPLAINED, STAGE_COMMANDS
+from gwaudit.tui.panes.model import Jump, Scene
+from gwaudit.tui.panes.registry import NUMBERED, PANES, Pane
+from gwaudit.tui.screens.choose import Choose, Option
+from gwaudit.tui.screens.dialog import Question
+from gwaudit.tui.screens.help import help_on
+from gwaudit.tui.screens.page import Page
+from gwaudit.tui.state.session import Session
+from gwaudit.tui.widgets.bars import stage_line
+from gwaudit.tui.widgets.browser import Browser
+from gwaudit.tui.widgets.fields import Entry
+from gwaudit.tui.widgets.label import Label
+from gwaudit.tui.widgets.styles import key_hints
+
+_MAIN_KEYS = [("1-6", "stage"), ("r", "run"), ("R", "run all"), ("x", "cancel"), ("/", "filter"), ("e", "export")]
+
+
+class Review(Page):
+    # With priority each key is done before the next is read, so keys typed ahead on a slow link land where meant.
+    BINDINGS = [Binding(key.keys, key.action, priority=True) for key in (*STAGE_COMMANDS, *COMMANDS, *MOVES)]
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._stages = Label("", classes="line")
+        self._filter = Entry(
+            placeholder="words that a row must hold; Enter keeps the filter, Esc clears it", id="filter"
+        )
+        self.browser = Browser(self.scene, session.want)
+        self._bins = PRIMARY_BINS
+        self._came_from: list[Pane] = []
+        self._shown_work = session.work
+
+    def body(self) -> Iterable[Widget]:
+        self._filter.display = False
+        yield from (self._stages, self.browser, self._filter)
+
+    def scene(self) -> Scene:
+        work = self.session.work
+        return Scene(work, work.results, Models(work.results.analyses), self._bins)
+
+    def redraw(self) -> None:
+        if self._shown_work is not self.session.work:
+            self._shown_work, self._came_from = self.session.work, []
+            self.browser.forget_places()
+            self.browser.show(NUMBERED[0])
+        self.browser.redraw()
+        self._stages.show(stage_line(self.session.work, self.browser.pane, self.app.size.width))
+        super().redraw()
+
+    def hints(self) -> Sequence[tuple[str, str]]:
+        work, browser = self.session.work, self.browser
+        if not (work.events or work.busy):
+            return [("H", "demo and recent"), ("O", "open"), ("F", "fetch"), ("?", "help"), ("q", "quit")]
+        hints = [("r", "run")] * (browser.pane.stage not in work.event.stages and browser.pane in NUMBERED)
+        hints += [("R", "run all")] * bool(work.lacking(STAGES))
+        hints += [*browser.view.hints.items()] * bool(browser.table.rows)
+        hints += [("l", "events")] * (len(work.events) > 1) + [("o", "overview"), ("e", "export"), ("/", "filter")]
+        hints += [("z", "zoom"), *[("b", "bins")] * browser.view.binned, ("s", "sort"), ("d", "density"), (":", "more")]
+        return [*hints, ("?", "help"), ("q", "quit")]
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """While a filter is typed, left and right belong to it."""
+        return not (action == "turn" and self._filter.has_focus)
+
+    def _show(self, pane: Pane, jump: Jump | None = None) -> None:
+        self._close_filter()
+        self.browser.show(pane, jump.record if jump else None)
+        self.redraw()
+
+    def action_pane(self, name: str) -> None:
+        self._came_from = []
+        self.browser.zoom, self.session.notice = 0, ()
+        self._show(PANES[name])
+
+    def action_step_event(self, step: int) -> None:
+        work = self.session.work
+        if names := list(work.events):
+            work.select(names[(names.index(work.event.name) + step) % len(names)])
+            self.redraw()
+
+    def action_turn(self, step: int) -> None:
+        self.browser.turn(step)
+        self.redraw()
+
+    def action_move(self, rows: int) -> None:
+        self.browser.move(rows)
+
+    def action_page(self, pages: int) -> None:
+        self.browser.move(pages * self.browser.table.page)
+
+    def action_more(self) -> None:
+        self.browser.details.turn_page()
+
+    def action_sort(self) -> None:
+        self.browser.sort_next()
+
+    def action_zoom(self) -> None:
+        self.browser.set_zoom(self.browser.zoom + 1)
+
+    def action_bins(self) -> None:
+        self._bins = BIN_COUNTS[(BIN_COUNTS.index(self._bins) + 1) % len(BIN_COUNTS)]
+        self.redraw()
+
+    def action_filter(self) -> None:
+        self._filter.value, self._filter.display = self.browser.words, True
+        self.set_focus(self._filter)
+
+    def on_input_changed(self) -> None:
+        self.browser.filter(self._filter.value)
+
+    def _close_filter(self) -> None:
+        self.set_focus(None)
+        self._filter.display = False
+
+    async def action_enter(self) -> None:
+        browser = self.browser
+        if self._filter.display:
+            self._close_filter()
+        elif browser.view.opens is None or browser.table.selected is None:
+            browser.set_zoom(0 if browser.zoom else 1)
+        elif isinstance(target := browser.view.opens(self.scene(), browser.table.selected), str):
+            await self.action_flow(target)
+        else:
+            self._came_from.append(browser.pane)
+            self.session.work.select(target.event or self.session.work.event.name)
+            self._show(PANES[target.pane], target)
+
+    def action_back(self) -> None:
+        browser = self.browser
+        if self._filter.display:
+            self._close_filter()
+            self._filter.value = ""
+        elif self.session.notice:
+            self.session.say()
+        elif browser.zoom:
+            browser.set_zoom(0)
+        elif browser.words:
+            browser.filter("")
+        elif self._came_from:
+            self._show(self._came_from.pop())
+
+    async def action_run(self) -> None:
+        pane = self.browser.pane
+        if pane.stage == "followup" and self.session.work.followup is None:
+            await self.action_flow("followup")
+        elif pane.name != "report":
+            await self._run((pane.stage,) if pane.stage else STAGES)
+        else:
+            if self.session.work.lacking(STAGES) and not self.session.work.reopened:
+                self.session.run(STAGES)
+            await self.action_flow("export")
+
+    async def action_run_all(self) -> None:
+        await self._run(STAGES)
+
+    async def _run(self, stages: tuple[Stage, ...]) -> None:
+        start = partial(self.session.run, stages)
+        if self.session.work.reopened:
+            question = "This is a reopened report. Run again from its sources? The exported files stay as they are."
+            await self.app.push_screen(Question("Run", question, start))
+        else:
+            start()
+
+    async def action_flow(self, name: str) -> None:
+        browser = self.browser
+        plot = browser.details.detail.plot
+        await start_flow(name, Context(self.app, self.session, self.scene(), browser.pane, browser.record, plot))
+
+    async def action_palette(self) -> None:
+        commands = [command for command in (*COMMANDS, *STAGE_COMMANDS) if not unmet(self.session, command.needs)]
+        options = [Option(each.text, partial(self.run_action, each.action), each.key) for each in commands]
+        await self.app.push_screen(Choose("Commands", options))
+
+    async def action_help(self) -> None:
+        pane, view = self.browser.pane, self.browser.view
+        keys = [*MOVES_EXPLAINED, *((command.key, command.text) for command in COMMANDS)]
+        brief = [*key_hints([*_MAIN_KEYS, ("q", "quit")]), "\nAll keys are listed at the end."]
+        await self.app.push_screen(help_on(pane.title, view.about, pane.name, keys, brief))

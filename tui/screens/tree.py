@@ -1,0 +1,118 @@
+"""A read-only browser of the sources as they are stored: groups, datasets, config and analytic priors."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from textual.binding import Binding
+from textual.widget import Widget
+from textual.widgets import Tree
+from textual.widgets.tree import TreeNode
+
+from gwaudit.analysis.errors import AuditError, UsageError
+from gwaudit.analysis.service import tasks
+from gwaudit.analysis.views.text import plain
+from gwaudit.tui.flows.context import Context
+from gwaudit.tui.panes.model import Detail
+from gwaudit.tui.screens.help import help_on
+from gwaudit.tui.screens.page import Page
+from gwaudit.tui.widgets.detail import DetailView
+from gwaudit.tui.widgets.styles import FAINT, STRONG, as_text
+
+_ABOUT = (
+    "Each source as it is stored, under its own names. In a metafile, an analysis's settings are in config_file and "
+    "its analytic priors in priors/analytic. Everything is shown as text: nothing is executed or changed."
+)
+_KEYS = (
+    ("↑↓ j k", "Move"),
+    ("→ Enter", "Open a group"),
+    ("←", "Close it"),
+    ("Space", "Scroll the text"),
+    ("Esc", "Back"),
+)
+_ACTIONS = {
+    "down,j": "move(1)",
+    "up,k": "move(-1)",
+    "right,l": "open",
+    "left,h": "close",
+    "space": "more",
+    "question_mark,f1": "help",
+    "escape,q,i": "app.pop_screen",
+}
+
+
+class _Node(NamedTuple):
+    file: Path
+    names: tuple[str, ...]
+    text: str
+
+
+class TreePage(Page):
+    AUTO_FOCUS = "Tree"
+    BINDINGS = [Binding(keys, action, priority=True) for keys, action in _ACTIONS.items()]
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context.session)
+        paths = context.session.work.event.paths
+        if not paths:
+            raise UsageError("There is no readable source to inspect" + " yet" * context.session.work.busy + ".")
+        self._tree: Tree[_Node] = Tree("sources")
+        self._tree.show_root, self._tree.guide_depth = False, 2
+        self._details = DetailView()
+        self._read: set[int] = set()
+        selected = getattr(context.row, "source", "")
+        for name in sorted(paths, key=lambda name: name != selected):
+            self._tree.root.add(as_text((plain(name), STRONG)), _Node(paths[name], (), str(paths[name])))
+
+    def body(self) -> Iterable[Widget]:
+        yield from (self._tree, self._details)
+
+    def hints(self) -> Sequence[tuple[str, str]]:
+        return [("↑↓", "move"), ("→", "open"), ("←", "close"), ("?", "help"), ("Esc", "back")]
+
+    def on_mount(self) -> None:
+        self._tree.root.children[0].expand()
+        self._tree.cursor_line = 0
+
+    def on_tree_node_highlighted(self, event: Tree.NodeHighlighted[_Node]) -> None:
+        if node := event.node.data:
+            self._details.show(Detail("/".join((node.file.name, *node.names)), [node.text]))
+
+    def on_tree_node_expanded(self, event: Tree.NodeExpanded[_Node]) -> None:
+        if event.node.data and event.node.id not in self._read:
+            self._read.add(event.node.id)
+            self.run_worker(self._fill(event.node, event.node.data))
+
+    async def _fill(self, branch: TreeNode[_Node], node: _Node) -> None:
+        waiting = branch.add_leaf(as_text(("reading…", FAINT)))
+        try:
+            entries = await self.session.jobs.services["rows"].call(partial(tasks.browse, node.file, node.names))
+        except AuditError as error:
+            waiting.set_label(as_text(plain(str(error))))
+            waiting.data = node._replace(text=str(error))
+            return
+        waiting.remove()
+        for entry in entries:
+            label = as_text([plain("@" * (entry.kind == "attribute") + entry.name), (f"  {entry.summary}", FAINT)])
+            text = entry.preview if entry.kind in ("value", "attribute") else f"{entry.summary}\n{entry.preview}"
+            branch.add(label, _Node(node.file, entry.node, text), allow_expand=entry.expandable)
+
+    def action_move(self, lines: int) -> None:
+        self._tree.move_cursor_to_line(max(min(self._tree.cursor_line + lines, self._tree.last_line), 0))
+
+    def action_open(self) -> None:
+        if (node := self._tree.cursor_node) and node.allow_expand:
+            node.expand()
+
+    def action_close(self) -> None:
+        if (node := self._tree.cursor_node) and node.is_expanded:
+            node.collapse()
+        elif node and node.parent and not node.parent.is_root:
+            self._tree.move_cursor(node.parent)
+
+    def action_more(self) -> None:
+        self._details.turn_page()
+
+    async def action_help(self) -> None:
+        await self.app.push_screen(help_on("Inspect", _ABOUT, "", _KEYS))

@@ -1,0 +1,85 @@
+"""The lines above and below a page: what is open, how each stage stands, what is running, and the keys."""
+
+from collections.abc import Sequence
+
+from gwaudit.analysis.views.text import counted
+from gwaudit.tui.panes.registry import NUMBERED, Pane
+from gwaudit.tui.state.jobs import Job
+from gwaudit.tui.state.workspace import Workspace
+from gwaudit.tui.widgets.styles import (
+    FAINT,
+    KEY,
+    STATUS_STYLES,
+    STRONG,
+    Line,
+    Styled,
+    as_text,
+    badge,
+    key_hints,
+    spread,
+)
+
+_BAR_COLUMNS = 10
+
+
+def title_line(work: Workspace, width: int) -> Line:
+    event, names = work.event, list(work.events)
+    left: list[str | Styled] = [(" gwaudit", KEY), (f"  {event.name}", STRONG)]
+    right: list[str | Styled] = []
+    if len(names) > 1:
+        left.append(f"  event {names.index(event.name) + 1} of {len(names)}")
+    if event.digest:
+        left.append("  " + counted(event.digest.analyses, "analysis", "analyses"))
+        for status, count in (("fail", event.digest.failures), ("warn", event.digest.warnings)):
+            right += [(f"{count} {status}", STATUS_STYLES[status] if count else ""), " "]
+    left.append("  simulated data" * work.origin.demo + "  reopened report" * work.reopened)
+    return spread(left, right, width)
+
+
+def _standing(work: Workspace, pane: Pane) -> Styled:
+    event = work.event
+    if pane.stage is None:
+        return ("OK", STATUS_STYLES["pass"]) if work.exports else ("-", FAINT)
+    if event.progress and event.progress.stage == pane.stage:
+        return f"{event.progress.fraction:.0%}", KEY
+    if pane.stage not in event.stages:
+        return "-", FAINT
+    packed = event.stages[pane.stage]
+    status = "blocked" if packed.state == "blocked" else packed.digest.status
+    return ("n/a", FAINT) if status == "skip" else badge(status)
+
+
+def stage_line(work: Workspace, shown: Pane, width: int) -> Line:
+    def line(gap: str, short: bool) -> Line:
+        parts: list[str | Styled] = [" "]
+        for pane in NUMBERED:
+            key, name = ("bold reverse",) * 2 if pane == shown else (KEY, "")
+            parts += [
+                (pane.key, key),
+                (f" {pane.short if short else pane.title}", name),
+                " ",
+                _standing(work, pane),
+                gap,
+            ]
+        return parts[:-1]
+
+    lines = [line("   ", False), line("  ", False), line(" ", False), line("  ", True), line(" ", True)]
+    return next((each for each in lines if as_text(each).cell_len <= width), lines[-1])
+
+
+def progress_line(jobs: Sequence[Job], width: int) -> Line:
+    job = next((job for job in jobs if job.started is not None), jobs[0])
+    done = round((job.fraction or 0) * _BAR_COLUMNS)
+    bar = f"{'━' * done}{'·' * (_BAR_COLUMNS - done)} {job.fraction:.0%} " if job.fraction is not None else "… "
+    following = ", ".join(dict.fromkeys(other.title for other in jobs if other.title != job.title))
+    text = as_text(f"{job.title}{': ' * bool(job.detail)}{job.detail}" + f" (then {following})" * bool(following))
+    text.truncate(max(width - len(bar) - len("x cancel") - 4, 1), overflow="ellipsis")
+    return spread([(bar, KEY), text.plain], [("x", KEY), " cancel"], width - 2)
+
+
+def key_line(hints: Sequence[tuple[str, str]], width: int) -> Line:
+    """The last two are always shown; of the others, as many as fit."""
+    shown = list(hints)
+    while len(shown) > 2 and as_text(key_hints(shown)).cell_len - 1 > width:
+        del shown[-3]
+    return [" ", *key_hints(shown)]

@@ -1,0 +1,179 @@
+"""One pane at a time: its views as tabs, the table of one of them, and the detail of the selected row."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any
+
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.widget import Widget
+
+from gwaudit.analysis.records.base import Record
+from gwaudit.analysis.records.views import Request
+from gwaudit.tui.panes.empty import why_empty
+from gwaudit.tui.panes.model import Detail, Scene, View, record_of, row_key
+from gwaudit.tui.panes.registry import NUMBERED, Pane
+from gwaudit.tui.widgets.detail import DetailView
+from gwaudit.tui.widgets.label import Label
+from gwaudit.tui.widgets.styles import FAINT, Styled, spread
+from gwaudit.tui.widgets.table import Table
+
+_ZOOMS = ("", "zoom-detail", "zoom-table")
+_SIDE_BY_SIDE_FROM = 140
+_SHARE_OF_HEIGHT = {True: 0.5, False: 0.3}
+
+
+@dataclass
+class _Place:
+    """What a view remembers while another is shown."""
+
+    words: str = ""
+    sort: str | None = None
+    row: Hashable = None
+    index: int = 0
+
+
+class Browser(Widget):
+    def __init__(self, scene: Callable[[], Scene], ask: Callable[[Request], None]) -> None:
+        super().__init__()
+        self._scene, self._ask = scene, ask
+        self._tabs, self._caption = Label("", classes="line"), Label(id="caption")
+        self.table, self.details = Table(), DetailView()
+        self.pane: Pane = NUMBERED[0]
+        self.view: View[Any] = self.pane.views[0]
+        self._views: list[View[Any]] = []
+        self._chosen: dict[Pane, View[Any]] = {}
+        self._places: dict[View[Any], _Place] = defaultdict(_Place)
+        self._filled_from: object = None
+        self._total = 0
+        self.zoom = 0
+
+    def compose(self) -> ComposeResult:
+        yield from (self._tabs, self._caption, Container(self.table, self.details, id="split"))
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    @property
+    def words(self) -> str:
+        return self._places[self.view].words
+
+    def show(self, pane: Pane, record: Record | None = None) -> None:
+        """With a record, in the view that holds it and with the cursor on its row."""
+        self.pane, scene, wanted = pane, self._scene(), row_key(record)
+        holders = (view for view in pane.views if any(row_key(row) == wanted for row in view.rows(scene)))
+        if record and (view := next(holders, None)):
+            self._chosen[pane], self._places[view] = view, _Place(sort=self._places[view].sort, row=wanted)
+        self.refill()
+
+    def turn(self, step: int) -> None:
+        if self._views:
+            self._chosen[self.pane] = self._views[(self._views.index(self.view) + step) % len(self._views)]
+            self.refill()
+
+    def filter(self, words: str) -> None:
+        if words != self.words:
+            self._places[self.view] = _Place(words, self._places[self.view].sort)
+            self.refill()
+
+    def sort_next(self) -> None:
+        """By each column on screen in turn, then in the pane's own order again."""
+        place = self._places[self.view]
+        orders = [None, *dict.fromkeys(self.table.shown_titles)]
+        following = orders[(orders.index(place.sort) + 1) % len(orders)] if place.sort in orders else None
+        self._places[self.view] = _Place(place.words, following)
+        self.refill()
+
+    def set_zoom(self, zoom: int) -> None:
+        self.zoom = zoom % len(_ZOOMS)
+        self.redraw()
+
+    def move(self, rows: int) -> None:
+        self.table.place(self.table.cursor + rows)
+        self.on_table_moved()
+
+    def on_table_moved(self) -> None:
+        place = self._places[self.view]
+        place.row, place.index = row_key(self.table.selected), self.table.cursor
+        self._show_row(self._scene())
+
+    def forget_places(self) -> None:
+        self._chosen.clear()
+        self._places.clear()
+
+    def redraw(self) -> None:
+        """Cheap unless the records on screen have changed."""
+        scene = self._scene()
+        if self._filled_from != self._sources(scene):
+            self.refill()
+        else:
+            self._arrange()
+            self._show_tabs(scene)
+
+    def _sources(self, scene: Scene) -> object:
+        work = scene.work
+        listed = [event.digest for event in work.events.values()] if self.pane.stage is None else None
+        running = work.event.progress if self.pane.stage == "followup" else work.busy and not self._total
+        return work.revision, scene.bins, listed, running, len(work.exports), len(work.answers)
+
+    def refill(self) -> None:
+        scene = self._scene()
+        self._filled_from = self._sources(scene)
+        rows = {view: view.rows(scene) for view in self.pane.views}
+        self._views = [view for view in rows if rows[view]]
+        chosen = self._chosen.get(self.pane)
+        self.view = chosen if chosen in self._views else self._first_view(scene)
+        place, columns = self._places[self.view], self.view.columns(scene)
+        sort = next((index for index, column in enumerate(columns) if column.title == place.sort), None)
+        self._total = len(rows[self.view])
+        self.table.fill(columns, rows[self.view], place.words, sort)
+        found = (index for index, row in enumerate(self.table.rows) if row_key(row) == place.row)
+        self.table.place(next(found, place.index) if place.row else 0)
+        caption = self.view.caption(scene) if self._total else ""
+        self._caption.show(*[caption] * bool(caption))
+        self._arrange()
+        self._show_row(scene)
+
+    def _first_view(self, scene: Scene) -> View[Any]:
+        """A blocked event opens on its causes."""
+        checks = (view for view in self._views if view.title == "Checks" and scene.work.event.blocked)
+        return next(checks, self._views[0] if self._views else self.pane.views[0])
+
+    def _arrange(self) -> None:
+        beside = self.size.width >= _SIDE_BY_SIDE_FROM and not self.view.prose
+        zoom = _ZOOMS[self.zoom] if self.table.rows else "zoom-detail"
+        for name, wanted in {
+            "beside": beside,
+            "zoom-detail": zoom == _ZOOMS[1],
+            "zoom-table": zoom == _ZOOMS[2],
+        }.items():
+            self.set_class(wanted, name)
+        most = max(round(self.size.height * _SHARE_OF_HEIGHT[self.view.prose]), 2)
+        self.table.styles.height = "1fr" if beside or zoom == "zoom-table" else min(self._total + 1, most)
+
+    def _show_row(self, scene: Scene) -> None:
+        row = self.table.selected
+        if row is not None:
+            detail = self.view.detail(scene, row)
+        elif self._total:
+            detail = Detail("", [f"No row holds {self.words!r}. Esc clears the filter."])
+        else:
+            detail = Detail(self.pane.title, why_empty(scene, self.pane))
+        if detail.needs:
+            self._ask(detail.needs)
+        self.details.show(detail)
+        self._show_tabs(scene)
+
+    def _show_tabs(self, scene: Scene) -> None:
+        tabs: list[str | Styled] = []
+        for view in self._views:
+            tabs += [(view.title, "bold underline" if view is self.view else ""), "  "]
+        state = [f"/{self.words}" * bool(self.words), f"{scene.bins} bins" * self.view.binned]
+        state.append(f"{self.table.cursor + 1}/{len(self.table.rows)}" * bool(self.table.rows))
+        right = "  ".join(filter(None, state)) if self._total else ""
+        self._tabs.show(spread([" ", *tabs, ("←→" * (len(self._views) > 1), FAINT)], [right, " "], self.size.width))
+
+    @property
+    def record(self) -> Any:
+        return record_of(self.table.selected)

@@ -1,0 +1,59 @@
+"""The columns of a table, and how they share a terminal that is too narrow for them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, TypeVar
+
+from rich.cells import cell_len, set_cell_size
+
+from gwaudit.tui.widgets.styles import Styled
+
+Row = TypeVar("Row")
+GAP = 2
+_NARROWEST = {"name": 12, "prose": 14}
+
+
+@dataclass(frozen=True)
+class Column(Generic[Row]):
+    """A `name` may lose its middle and `prose` its end; a `word` or a `number` is shown whole or not at all.
+
+    `size` gives the number to sort by, largest first. Columns with the highest `spare` are dropped first.
+    """
+
+    title: str
+    cell: Callable[[Row], str | Styled]
+    kind: Literal["word", "number", "name", "prose"] = "word"
+    size: Callable[[Row], float | None] | None = None
+    spare: int = 0
+
+
+def fit(columns: Sequence[Column[Any]], natural: Sequence[int], room: int) -> dict[int, int]:
+    """The width of each column that is shown, by its index."""
+    widths = dict(enumerate(natural))
+
+    def excess(**enough: int) -> int:
+        wanted = (min(width, enough.get(columns[i].kind, width)) for i, width in widths.items())
+        return sum(wanted) + GAP * (len(widths) - 1) - room
+
+    for index in sorted((i for i in widths if columns[i].spare), key=lambda i: (-columns[i].spare, -i)):
+        if excess(prose=30, name=22) > 0:
+            del widths[index]
+    for kind in ("prose", "name"):
+        shrinkable = [i for i in widths if columns[i].kind == kind]
+        for index in shrinkable:
+            widths[index] = min(widths[index], room)
+        while (
+            shrinkable and excess() > 0 and widths[widest := max(shrinkable, key=widths.__getitem__)] > _NARROWEST[kind]
+        ):
+            widths[widest] -= 1
+    while len(widths) > 1 and excess() > 0:
+        widths.popitem()
+    return widths
+
+
+def fitted(text: str, kind: str, width: int) -> str:
+    spare = width - cell_len(text)
+    if spare >= 0:
+        return " " * spare + text if kind == "number" else text + " " * spare
+    tail = set_cell_size(text[::-1], width // 2)[::-1] if kind == "name" else ""
+    return set_cell_size(text, width - 1 - cell_len(tail)) + "…" + tail

@@ -1,0 +1,106 @@
+"""The selected row in full: its verdict, its chart, and whatever else there is room for."""
+
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import VerticalScroll
+from textual.widget import Widget
+
+from gwaudit.tui.panes.model import Detail
+from gwaudit.tui.widgets.charts import Chart, Curves, Plane
+from gwaudit.tui.widgets.label import Label
+from gwaudit.tui.widgets.styles import FAINT, STRONG, as_paragraphs, as_text
+
+if TYPE_CHECKING:
+    from gwaudit.tui.widgets.curves import CurvesView
+    from gwaudit.tui.widgets.plane import PlaneView
+
+_LOWEST_CHART, _TALLEST_CURVES = 8, 24
+
+
+class Rule(Widget):
+    """A line with a title at its left and a hint at its right."""
+
+    def __init__(self, title: str = "") -> None:
+        super().__init__()
+        self._parts = (title, "")
+
+    def show(self, title: str, hint: str = "") -> None:
+        if (title, hint) != self._parts:
+            self._parts = (title, hint)
+            self.refresh()
+
+    def render(self) -> Text:
+        title, hint = self._parts
+        left = as_text([("─", FAINT), (f" {title} " * bool(title), STRONG)])
+        right = as_text((f" {hint} ─" * bool(hint), FAINT))
+        left.truncate(max(self.size.width - right.cell_len, 1), overflow="ellipsis")
+        return left + as_text(("─" * (self.size.width - left.cell_len - right.cell_len), FAINT)) + right
+
+
+class DetailView(Widget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._rule = Rule()
+        self._notes, self._more = Label(), Label()
+        self.scroller = VerticalScroll(self._notes, self._more, can_focus=False)
+        self._curves: CurvesView | None = None
+        self._plane: PlaneView | None = None
+        self.detail = Detail("")
+
+    def compose(self) -> ComposeResult:
+        yield from (self._rule, self.scroller)
+
+    def on_mount(self) -> None:
+        self.watch(self.scroller, "virtual_size", self._entitle)
+        self.watch(self.scroller, "scroll_y", self._entitle)
+
+    def on_resize(self) -> None:
+        self._fit()
+        self.call_after_refresh(self._entitle)
+
+    def _fit(self) -> None:
+        """The chart takes what the notes leave of the first screenful, within the heights at which it reads well."""
+        width, height = max(self.size.width - 2, 1), self.size.height - 1
+        notes = len(as_paragraphs(self.detail.notes).wrap(self.app.console, width)) if self.detail.notes else 0
+        for view, tallest in ((self._curves, _TALLEST_CURVES), (self._plane, height)):
+            if view is not None:
+                view.styles.height = max(min(height - notes, tallest), _LOWEST_CHART)
+
+    def show(self, detail: Detail) -> None:
+        if detail.title != self.detail.title and self.scroller.scroll_y:
+            self.scroller.scroll_home(animate=False, immediate=True)
+        self.detail = detail
+        self._entitle()
+        self._notes.show(*detail.notes)
+        self._more.show(*detail.more)
+        self._draw(detail.chart)
+        self._fit()
+
+    def _entitle(self) -> None:
+        below = self.scroller.scroll_y < self.scroller.max_scroll_y
+        self._rule.show(self.detail.title, "Space: more" if below else "Space: top" * bool(self.scroller.scroll_y))
+
+    def turn_page(self) -> None:
+        scroller = self.scroller
+        at_end = scroller.scroll_y >= scroller.max_scroll_y
+        scroller.scroll_to(y=0 if at_end else scroller.scroll_y + max(scroller.size.height - 1, 1), animate=False)
+
+    def _draw(self, chart: Chart | None) -> None:
+        """The widgets that draw need numpy, so they are made when first wanted."""
+        if isinstance(chart, Curves):
+            from gwaudit.tui.widgets.curves import CurvesView
+
+            self._curves = self._curves or CurvesView()
+            self._curves.show(chart)
+        elif isinstance(chart, Plane):
+            from gwaudit.tui.widgets.plane import PlaneView
+
+            self._plane = self._plane or PlaneView()
+            self._plane.show(chart)
+        for view, kind in ((self._curves, Curves), (self._plane, Plane)):
+            if view is not None:
+                if view.parent is None:
+                    self.scroller.mount(view, after=self._notes)
+                view.display = isinstance(chart, kind)

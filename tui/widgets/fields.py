@@ -1,0 +1,74 @@
+"""One-line fields for forms."""
+
+import os
+from collections.abc import Sequence
+from itertools import islice
+
+from rich.text import Text
+from textual.binding import Binding
+from textual.suggester import Suggester
+from textual.widget import Widget
+from textual.widgets import Input
+
+from gwaudit.analysis.views.text import plain
+from gwaudit.tui.state.origin import typed_path
+from gwaudit.tui.widgets.styles import FAINT, as_text
+
+_MOST_ENTRIES = 20_000
+
+
+def completions(typed: str) -> list[str]:
+    """The names in the typed folder that start with the typed name, folders first and with a slash."""
+    folder, start = os.path.split(typed)
+    try:
+        with os.scandir(typed_path(folder)) as entries:
+            names = [
+                entry.name + os.sep * os.path.isdir(entry)  # noqa: PTH112 (this one never raises)
+                for entry in islice(entries, _MOST_ENTRIES)
+                if entry.name.startswith(start) and (start or not entry.name.startswith("."))
+            ]
+    except (OSError, ValueError):
+        return []
+    return sorted(names, key=lambda name: (not name.endswith(os.sep), name.casefold()))
+
+
+def completed(typed: str) -> str:
+    """As far as all matching names agree."""
+    shared = os.path.commonprefix(completions(typed))  # noqa: RUF071 (by character is what completion wants)
+    return os.path.join(os.path.dirname(typed), shared) if shared and shared.isprintable() else typed  # noqa: PTH118, PTH120
+
+
+class PathSuggester(Suggester):
+    def __init__(self) -> None:
+        super().__init__(use_cache=False, case_sensitive=True)
+
+    async def get_suggestion(self, value: str) -> str | None:
+        return completed(value)
+
+
+class Entry(Input):
+    """Its cursor does not blink, so that an idle screen sends nothing over the link."""
+
+    def __init__(self, value: str = "", *, placeholder: str = "", path: bool = False, id: str | None = None) -> None:
+        super().__init__(plain(value), placeholder, suggester=PathSuggester() if path else None, compact=True, id=id)
+        self.cursor_blink = False
+
+
+class Choice(Widget, can_focus=True):
+    BINDINGS = [Binding("right,space,l", "turn(1)"), Binding("left,h", "turn(-1)")]
+
+    def __init__(self, options: Sequence[str], value: str = "") -> None:
+        super().__init__()
+        self._options = options
+        self.value = value or options[0]
+
+    def action_turn(self, step: int) -> None:
+        self.value = self._options[(self._options.index(self.value) + step) % len(self._options)]
+        self.refresh()
+
+    def on_click(self) -> None:
+        self.action_turn(1)
+
+    def render(self) -> Text:
+        place = f" {self._options.index(self.value) + 1}/{len(self._options)} ←→"
+        return as_text([(self.value, "reverse" * self.has_focus), (place, FAINT)])

@@ -1,0 +1,64 @@
+"""Styles, and the one way in which text reaches a widget. They use the terminal's own colours, dark or light."""
+
+from collections.abc import Iterable
+
+from rich.color import Color, ColorSystem
+from rich.text import Text
+from textual.app import App
+
+from gwaudit.analysis.views.text import plain
+
+Styled = tuple[str, str]
+Line = str | Styled | list[str | Styled]
+
+FAINT = "dim"
+STRONG = "bold"
+KEY = "bold cyan"
+STATUS_STYLES = {
+    "pass": "green",
+    "warn": "black on yellow",
+    "fail": "bold bright_white on red",
+    "blocked": "bold bright_white on red",
+    "skip": FAINT,
+}
+_BASIC_COLOURS = ("blue", "red", "green", "magenta", "cyan", "yellow")
+
+
+def badge(status: str) -> Styled:
+    return status.upper(), STATUS_STYLES.get(status, "")
+
+
+def as_text(line: Line) -> Text:
+    """Markup is never parsed, and control characters are made visible."""
+    text = Text()
+    for part in line if isinstance(line, list) else [line]:
+        content, style = (part, "") if isinstance(part, str) else part
+        text.append("\n".join(map(plain, content.split("\n"))), style)
+    return text
+
+
+def as_paragraphs(lines: Iterable[Line]) -> Text:
+    return Text("\n").join(map(as_text, lines))
+
+
+def spread(left: list[str | Styled], right: list[str | Styled], width: int) -> Line:
+    """One line with `right` against its far edge, or left out where both do not fit."""
+    gap = width - as_text(left).cell_len - as_text(right).cell_len
+    return [*left, " " * gap, *right] if gap >= 0 else left
+
+
+def key_hints(hints: Iterable[tuple[str, str]]) -> list[str | Styled]:
+    return [part for key, meaning in hints for part in ((key, KEY), f" {meaning}  ")]
+
+
+def distinct_colours(app: App[int], colours: Iterable[str]) -> list[str]:
+    """With 16 colours, models whose nearest colours coincide or are greys get ones that are still free."""
+    if app.console.color_system != "standard":
+        return list(colours)
+    chosen: list[str] = []
+    for colour in colours:
+        nearest = (Color.parse(colour).downgrade(ColorSystem.STANDARD).number or 0) % 8
+        wanted = ("", "red", "green", "yellow", "blue", "magenta", "cyan", "")[nearest]
+        free = [name for name in (wanted, *_BASIC_COLOURS) if name and name not in chosen]
+        chosen.append(free[0] if free else "default")
+    return chosen

@@ -1,0 +1,128 @@
+"""A table that fits its columns to the terminal and draws only the rows in sight.
+
+Textual's DataTable scrolls sideways, hiding numbers at 80 columns, and is slow to refill at each key of a filter.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rich.cells import cell_len
+from rich.segment import Segment
+from rich.style import Style
+from textual import events
+from textual.message import Message
+from textual.strip import Strip
+from textual.widget import Widget
+
+from gwaudit.analysis.views.text import plain
+from gwaudit.tui.widgets.columns import GAP, Column, fit, fitted
+from gwaudit.tui.widgets.styles import Styled
+
+_SCROLL_ROWS = 3
+
+
+def _cell(column: Column[Any], row: Any) -> Styled:
+    cell = column.cell(row)
+    text, style = (cell, "") if isinstance(cell, str) else cell
+    return plain(text), style
+
+
+class Table(Widget):
+    """It never has the focus: its screen passes keys on with `move`, so that they work while typing a filter."""
+
+    class Moved(Message):
+        """The user moved the cursor."""
+
+    def __init__(self, *, titles: bool = True, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._title_rows = int(titles)
+        self._columns: Sequence[Column[Any]] = ()
+        self._natural: list[int] = []
+        self._fitted: tuple[int, dict[int, int]] = (-1, {})
+        self._cells: list[list[Styled]] = []
+        self._sorted_by: int | None = None
+        self._top = 0
+        self.rows: list[Any] = []
+        self.cursor = 0
+
+    @property
+    def selected(self) -> Any:
+        return self.rows[self.cursor] if self.rows else None
+
+    @property
+    def shown_titles(self) -> list[str]:
+        return [self._columns[index].title for index in self._widths]
+
+    @property
+    def page(self) -> int:
+        return max(self.size.height - self._title_rows, 1)
+
+    def fill(
+        self, columns: Sequence[Column[Any]], rows: Sequence[Any], words: str = "", sort: int | None = None
+    ) -> None:
+        """Show the rows that hold every one of `words`, in their own order or sorted by the column `sort`."""
+        self._columns, self._sorted_by = columns, sort
+        lines = [(row, [_cell(column, row) for column in columns]) for row in rows]
+        self._natural = [
+            max([cell_len(column.title) + (index == sort), *(cell_len(cells[index][0]) for _, cells in lines)])
+            for index, column in enumerate(columns)
+        ]
+        for word in words.casefold().split():
+            lines = [line for line in lines if any(word in text.casefold() for text, _ in line[1])]
+        if sort is not None and (size := columns[sort].size):
+            lines.sort(key=lambda line: (1, 0) if (value := size(line[0])) is None else (0, -value))
+        elif sort is not None:
+            lines.sort(key=lambda line: line[1][sort][0].casefold())
+        self.rows, self._cells = [row for row, _ in lines], [cells for _, cells in lines]
+        self._fitted = (-1, {})
+        self.place(self.cursor)
+
+    @property
+    def _widths(self) -> dict[int, int]:
+        if self._fitted[0] != self.size.width:
+            self._fitted = (self.size.width, fit(self._columns, self._natural, self.size.width - 2))
+        return self._fitted[1]
+
+    def on_resize(self) -> None:
+        self.place(self.cursor)
+
+    def place(self, index: int) -> None:
+        self.cursor = max(min(index, len(self.rows) - 1), 0)
+        self._top = max(min(self._top, self.cursor, len(self.rows) - self.page), self.cursor - self.page + 1, 0)
+        self.refresh()
+
+    def move(self, rows: int) -> None:
+        self.place(self.cursor + rows)
+        self.post_message(self.Moved())
+
+    def on_click(self, event: events.Click) -> None:
+        self.move(self._top + event.y - self._title_rows - self.cursor)
+
+    def on_mouse_scroll_down(self) -> None:
+        self.move(_SCROLL_ROWS)
+
+    def on_mouse_scroll_up(self) -> None:
+        self.move(-_SCROLL_ROWS)
+
+    def render_line(self, y: int) -> Strip:
+        index = self._top + y - self._title_rows
+        if y < self._title_rows:
+            titles = [(plain(c.title) + "▼" * (i == self._sorted_by), "bold") for i, c in enumerate(self._columns)]
+            return self._strip(" ", titles, self.rich_style)
+        if index >= len(self.rows):
+            return Strip.blank(self.size.width, self.rich_style)
+        if index == self.cursor:
+            return self._strip(
+                ">", [(text, "") for text, _ in self._cells[index]], self.rich_style + Style(reverse=True)
+            )
+        return self._strip(" ", self._cells[index], self.rich_style)
+
+    def _strip(self, mark: str, cells: list[Styled], base: Style) -> Strip:
+        segments = [Segment(mark, base)]
+        for index, width in self._widths.items():
+            text, style = cells[index]
+            shown = fitted(text, self._columns[index].kind, width)
+            content = shown.rstrip()
+            segments.append(Segment(content, base + Style.parse(style or "none")))
+            segments.append(Segment(" " * (len(shown) - len(content) + GAP), base))
+        return Strip(segments).adjust_cell_length(self.size.width, base)

@@ -1,5 +1,7 @@
 """Summaries as LaTeX tables that need no package."""
 
+import re
+
 from gwaudit.analysis.parameters.catalogue import SOLAR_MASSES, describe
 from gwaudit.analysis.records.audit import CENTRAL, CIRCULAR, HPD_IN_COSINE, Summary
 from gwaudit.analysis.records.results import Results
@@ -49,17 +51,19 @@ def summary_tables(results: Results) -> bytes:
 
 
 def _table(event: str, models: list[Model], body: list[list[Summary | None]]) -> str:
-    caption = f"{escaped(event)}: posterior medians with offsets to the ends of the 90\\% central interval"
-    lines = [" & ".join(["Parameter", *(escaped(model.name) for model in models)]) + r" \\", r"\hline"]
+    caption = f"{escaped(event)}: posterior medians, with offsets to the ends of their intervals"
+    lines, convention = [" & ".join(["Parameter", *map(_column_heading, models)]) + r" \\"], ""
     for row in filter(any, body):
-        lines.append(" & ".join([_heading(next(filter(None, row))), *map(_value, row)]) + r" \\")
-    if any(cell and cell.convention == HPD_IN_COSINE for row in body for cell in row):
-        caption += ", unless the row names another"
+        first = next(filter(None, row))
+        if first.convention != convention:
+            convention = first.convention
+            lines += [r"\hline", rf"\multicolumn{{{len(models) + 1}}}{{l}}{{\emph{{{escaped(convention)}}}}} \\"]
+        lines.append(" & ".join([_heading(first), *map(_value, row)]) + r" \\")
     return "\n".join(
         [
             "",
             r"\begin{table*}",
-            r"\centering\footnotesize\renewcommand{\arraystretch}{1.3}",
+            r"\centering\footnotesize\renewcommand{\arraystretch}{1.4}",
             rf"\caption{{{caption}.}}",
             rf"\begin{{tabular}}{{l{'c' * len(models)}}}",
             r"\hline",
@@ -71,11 +75,16 @@ def _table(event: str, models: list[Model], body: list[list[Summary | None]]) ->
     )
 
 
+def _column_heading(model: Model) -> str:
+    """Labels are long and have no spaces, so they may break after punctuation."""
+    pieces = map(escaped, re.split(r"(?<=[:_/-])", model.name))
+    return r"\parbox[b]{9em}{\strut\centering " + r"\allowbreak{}".join(pieces) + r"\strut}"
+
+
 def _heading(record: Summary) -> str:
     known = describe(record.parameter)
-    heading = f"${known.tex}$" if known else escaped(record.parameter)
-    heading += f" (${unit_tex(record.unit)}$)" if record.unit else ""
-    return heading if record.convention == CENTRAL else f"{heading}, {escaped(record.convention)}"
+    name = f"${known.tex}$" if known else escaped(record.parameter)
+    return f"{name} (${unit_tex(record.unit)}$)" if record.unit else name
 
 
 def _value(record: Summary | None) -> str:

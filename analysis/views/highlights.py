@@ -199,7 +199,9 @@ def _caution(record: Judged) -> str:
 
 
 def _ran(results: Results, stage: Stage) -> bool:
-    return any((run.stage, run.state) == (stage, "done") for run in results.stages)
+    """A follow-up that stands alone passes through every stage with no analysis to speak of."""
+    alone = bool(results.followup_setup) and not results.analyses
+    return not alone and any((run.stage, run.state) == (stage, "done") for run in results.stages)
 
 
 def _why_none(results: Results, stage: Stage, rows: Iterable[Judged]) -> str:

@@ -129,7 +129,7 @@ def test_latex_gives_offsets_and_escapes_labels(audited, folder):
     text = (folder / "summaries.tex").read_text("utf-8")
     row = one(audited.results.summaries, label=audited.labels[0], parameter="mass_ratio")
     assert f"${row.median:.3f}^{{+{row.upper - row.median:.3f}}}_{{-{row.median - row.lower:.3f}}}$" in text
-    assert r"\_\$\textbackslash{}nonsense\{\$ \textless{}script" in text
+    assert r"\_\allowbreak{}\$\textbackslash{}nonsense\{\$ \textless{}script" in text
     assert r"90\% HPD in cosine" in text
 
 

@@ -64,7 +64,8 @@ def _drawings(results: Results) -> Iterator[tuple[str, Stage, Drawing]]:
         sum(row.role == "individual" for row in results.analyses) > 2
     ):  # one pair's overview would repeat the figure above
         yield "divergence_overview", "divergence", partial(overview.overview, results)
-    yield "points", "followup", partial(planes.contours, results, results.densities)
+    if results.densities:
+        yield "points", "followup", partial(planes.contours, results, results.densities)
     yield "point_posteriors", "followup", partial(points.point_posteriors, results)
     yield "evidence_map", "followup", partial(maps.evidence_map, results)
     yield "map_weights", "followup", partial(maps.map_weights, results)

@@ -46,7 +46,7 @@ def analyses(context: Context) -> Markup:
         for row in context.results.analyses
     )
     columns = "Analysis|Stored label|Role|Waveform|>Rows|>Effective rows|Weights|>Prior rows|>Columns"
-    return table("Analyses", f"{columns}|>Reference (Hz)|Spin epochs", rows)
+    return table("Analyses", f"{columns}|>Reference (Hz)|~Spin epochs", rows)
 
 
 def published(context: Context) -> Markup:
@@ -86,7 +86,7 @@ def identities(context: Context) -> Markup:
         )
         for row in ordered(context.results.identities)
     )
-    columns = "Status|Analysis|Stored column|Identity|>Max error|>Max relative|>RMS|>Median moves|>Outside"
+    columns = "Status|Analysis|~Stored column|Identity|>Max error|>Max relative|>RMS|>Median moves|>Outside"
     return table("Identities", f"{columns}|>Tolerance (abs, rel)|...", rows)
 
 
@@ -101,7 +101,7 @@ def summaries(context: Context) -> Markup:
         name = text.axis_label(parameter, first.unit)
         cells = [_estimate(records.get((model.source, model.label))) for model in context.models]
         rows.append(context.row(first, name, convention, *cells))
-    headings = ["Parameter", "Interval", *(f">{model.name}" for model in context.models)]
+    headings = ["~Parameter", "Interval", *(f">{model.name}" for model in context.models)]
     return grid("Summaries", headings, rows, "Medians, with the ends of each interval. * marks a derived column.")
 
 
@@ -123,7 +123,7 @@ def information(context: Context) -> Markup:
         values = *(bits(sweep.value(bins)) for bins in BIN_COUNTS), bits_range(row.mc_lower, row.mc_upper)
         who = context.analysis(row.source, row.label)
         rows.append(_sweep_row(context, sweep, who, *values))
-    columns = f"Status|Parameter|Analysis|{_BINS}|>90% Monte Carlo|..."
+    columns = f"Status|~Parameter|Analysis|{_BINS}|>90% Monte Carlo|..."
     return table("KL divergence of the posterior from its prior (bits)", columns, rows, _NOTE)
 
 
@@ -137,7 +137,7 @@ def divergence(context: Context, kind: Kind) -> Markup:
         priors = bits(row.prior_js_bits), bits(row.common_support_js_bits)
         who = joined(pair, "<br>")
         rows.append(_sweep_row(context, sweep, who, *values, *beside, *priors))
-    columns = f"Status|Parameter|Analyses|{_BINS}|>90% Monte Carlo|>Noise floor|Above it|>Shift|>Priors' JS"
+    columns = f"Status|~Parameter|Analyses|{_BINS}|>90% Monte Carlo|>Noise floor|Above it|>Shift|>Priors' JS"
     note = f"{_NOTE} A noise floor in parentheses keeps repeated rows together, and is the one judged against."
     return table(f"JS divergence between {kind}s (bits)", f"{columns}|>On common support|...", rows, note)
 

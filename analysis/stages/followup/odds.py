@@ -10,7 +10,7 @@ from gwaudit.analysis.evidence import results as engine
 from gwaudit.analysis.execution.jobs import Failed
 from gwaudit.analysis.records.followup import FREE, Evidence, Odds
 
-STRONG, CLEAR, SLIGHT = 8.0, 3.0, 1.0  # in |ln odds|; the first is that of Vajpeyi, Smith and Thrane 2022
+STRONG, CLEAR, SLIGHT = 8.0, 3.0, 1.0  # in |ln odds|; the first is that of arXiv:2203.13406
 _LARGEST_LN = 700.0
 
 

@@ -39,11 +39,19 @@ def quantiles(nodes: Floats, density: Floats, shares: list[float]) -> Floats:
     return np.asarray(np.interp(np.array(shares) * below[-1], below, fine))
 
 
+def _interpolation_error(heights: Floats) -> Floats:
+    """By node, how far the area under straight lines exceeds that under exponentials through the same heights."""
+    half_step = np.maximum(np.abs(np.diff(np.log(np.maximum(heights, 1e-300)))) / 2, 1e-9)
+    excess = np.pad(1 - np.tanh(half_step) / half_step, 1, mode="edge")
+    return np.asarray((excess[1:] + excess[:-1]) / 2)
+
+
 class Surface:
     def __init__(self, found: EvidenceMap) -> None:
         self.mass_ratio, self.chi_eff, self.density = found.mass_ratio, found.chi_eff, found.posterior_density
         self._cell_error = np.where(self.density > 0, found.ln_evidence_error, 0.0)
         self._row_error = found.strip_error
+        self._interpolation_error = _interpolation_error(self.marginals()[0])
         self.whole = self.rectangle(None, None)
 
     def rectangle(self, mass_ratio: Range | None, chi_eff: Range | None) -> Area:
@@ -84,13 +92,14 @@ class Surface:
 
     def _relative_variance(self, weights: Floats) -> float:
         # A part of a row rests on its share of the row's samples, yet is no less sure than its cells are.
-        masses = weights * self.density
+        masses = weights * self.density / (weights * self.density).sum()  # scaled, so that a far tail cannot underflow
         by_row = masses.sum(axis=1)
         across = node_weights(self.chi_eff, *self.whole.chi_eff)
-        whole_rows = self.density @ across * (weights / across).max(axis=1)
+        whole_rows = self.density @ across * (weights / across).max(axis=1) / (weights * self.density).sum()
         as_counts = self._row_error**2 * by_row * whole_rows
         as_cells = np.maximum((masses * self._cell_error).sum(axis=1), self._row_error * by_row) ** 2
-        return float(np.minimum(as_counts, as_cells).sum() / by_row.sum() ** 2)
+        between_rows = (by_row @ self._interpolation_error) ** 2
+        return float(np.minimum(as_counts, as_cells).sum() + between_rows)
 
     def peak(self, area: Area) -> tuple[float, float]:
         """The highest node that counts in the area, moved onto its edge if it lies just outside."""

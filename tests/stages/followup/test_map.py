@@ -18,12 +18,12 @@ WIDTH, SLOPE = 0.025, -0.3
 PEAKS = ((0.7, 0.62, 0.08), (0.3, 0.25, 0.03))  # share, and the mean and width in q, along one ridge
 
 
-def surface(peaks=PEAKS, row_noise=0.0, error=0.03):
-    along = sum(share * norm.pdf(Q, mean, width) for share, mean, width in peaks) * np.exp(row_noise)
-    density = along[:, None] * norm.pdf(CHI, 0.45 + SLOPE * Q[:, None], WIDTH)
-    density /= np.trapezoid(np.trapezoid(density, CHI), Q)
-    errors = np.full(density.shape, 2 * error), np.full(len(Q), error)
-    return Surface(EvidenceMap(Q, CHI, np.zeros_like(density), errors[0], density, errors[1], 0, {}, 1.0))
+def surface(peaks=PEAKS, row_noise=0.0, error=0.03, q=Q):
+    along = sum(share * norm.pdf(q, mean, width) for share, mean, width in peaks) * np.exp(row_noise)
+    density = along[:, None] * norm.pdf(CHI, 0.45 + SLOPE * q[:, None], WIDTH)
+    density /= np.trapezoid(np.trapezoid(density, CHI), q)
+    errors = np.full(density.shape, 2 * error), np.full(len(q), error)
+    return Surface(EvidenceMap(q, CHI, np.zeros_like(density), errors[0], density, errors[1], 0, {}, 1.0))
 
 
 def samples(peaks=PEAKS, rows=20_000, seed=0):
@@ -56,11 +56,17 @@ def test_region_odds_are_those_of_the_closed_form():
 
 def test_the_error_of_region_odds_is_their_scatter_over_noisy_rows():
     random = np.random.default_rng(0)
-    noisy = [surface(row_noise=random.normal(0, 0.03, len(Q))) for _ in range(300)]
+    noisy = [surface(((1, 0.5, 0.25),), random.normal(0, 0.03, len(Q))) for _ in range(300)]
     odds = [next(region_odds("E", found, "named", halves(found), "")) for found in noisy]
     assert odds[0].posterior_odds_error == pytest.approx(np.std([row.posterior_odds for row in odds]), rel=0.15)
     shares = [found.probability(halves(found)["low"]) for found in noisy]
     assert noisy[0].probability_error(halves(noisy[0])["low"]) == pytest.approx(np.std(shares), rel=0.15)
+
+
+def test_the_error_covers_a_steep_tail_between_distant_rows():
+    coarse, fine = (surface(((1, 0.8, 0.13),), error=0.001, q=np.geomspace(0.1, 1, rows)) for rows in (17, 999))
+    found, exact = (next(region_odds("E", each, "named", halves(each), "")) for each in (coarse, fine))
+    assert 0.1 < abs(found.posterior_odds - exact.posterior_odds) / found.posterior_odds_error < 1.5
 
 
 def test_modes_are_found_with_their_weights():

@@ -53,8 +53,8 @@ class Sweep(Generic[Measured]):
     @property
     def judged(self) -> Measured:
         """The record to take the row's status from: the primary one, unless another bin count fares worse."""
-        records: list[Measured] = [self.primary, *self.by_bins.values()]
-        return max(records, key=lambda record: SEVERITY[record.status])
+        worst = max(self.by_bins, key=lambda bins: (SEVERITY[self.by_bins[bins].status], bins == PRIMARY_BINS))
+        return self.by_bins[worst]
 
 
 def size_of(record: InformationGain | Divergence) -> float | None:

@@ -157,7 +157,7 @@ def _differs(results: Results, models: Models, lines: int) -> Iterator[Highlight
     for record in best:
         floor = ", above the noise floor" if record.above_noise_floor else ""
         text = f"{plain(record.parameter)}: {bits(record.js_bits)} bits{floor} ({models.pair(record)})"
-        text += prior_remark(results, record) + _caution(record)
+        text += prior_remark(record) + _caution(record)
         yield Highlight("differs", record.status, text, "divergence", "divergence", record)
     yield from _unranked("differs", "divergence", _differing(results), best)
     if best or not _ran(results, "divergence"):
@@ -181,7 +181,7 @@ def _unranked(topic: Topic, table: str, records: list[Measured], best: list[Meas
         yield Highlight(topic, "skip", text, stage_of(larger[0]), table, larger[0])
 
 
-def prior_remark(results: Results, record: audit.Divergence) -> str:
+def prior_remark(record: audit.Divergence) -> str:
     """What to add to a JS value where the two analyses' priors differ too; else nothing."""
     if not record.priors_differ:
         return ""

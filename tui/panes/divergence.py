@@ -48,8 +48,8 @@ def _detail(scene: Scene, sweep: Sweep[Divergence]) -> Detail:
     view = divergence_view(scene.results, row)
     if view is None:
         return Detail(title, cause(row))
-    remark = prior_remark(scene.results, row) if row.kind == "posterior" else ""
-    notes = [*cause(row), value_phrase("JS", sweep, scene.bins) + _FLOOR[row.above_noise_floor] + remark]
+    remark = prior_remark(row) if row.kind == "posterior" else ""
+    notes = [*cause(sweep.judged), value_phrase("JS", sweep, scene.bins) + _FLOOR[row.above_noise_floor] + remark]
     plot = Plot(
         event=row.event,
         kind="divergence",

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from gwaudit.analysis.pipeline import finished_events, run
+from gwaudit.analysis.records.base import STAGES
 from gwaudit.analysis.report.reopen import open_report
 from gwaudit.analysis.study.files import load_study
 from tests.releases import metafile, posterior, prior
@@ -18,7 +19,7 @@ def audited(tmp_path_factory):
     posteriors[LABELS[1]]["chirp_mass"][7] *= 1.01
     path = metafile(tmp_path_factory.mktemp("release") / "GW150914.h5", posteriors, {LABELS[0]: prior()})
     study = load_study([path], parameters=("mass_ratio", "geocent_time", "tilt_1", "cos_tilt_1"))
-    ((results, paths),) = finished_events(run(study, jobs=1))
+    ((results, paths),) = finished_events(run(study, STAGES[:-1], jobs=1))
     return SimpleNamespace(study=study, results=results, paths={"GW150914": paths}, path=path, labels=LABELS)
 
 

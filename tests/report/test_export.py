@@ -17,6 +17,7 @@ from msgspec.structs import replace
 
 from gwaudit.analysis.errors import UsageError
 from gwaudit.analysis.execution.workers import Workers
+from gwaudit.analysis.pipeline import finished_events, run
 from gwaudit.analysis.records.audit import Finding
 from gwaudit.analysis.records.base import STAGES
 from gwaudit.analysis.records.results import Results
@@ -82,6 +83,12 @@ def test_bytes_depend_neither_on_the_order_of_stages_nor_on_the_type_of_a_number
         assert (again / name).read_bytes() == (folder / name).read_bytes()
 
 
+def test_a_follow_up_that_the_study_never_asked_for_leaves_no_trace(audited, folder, tmp_path):
+    ((every_stage, _),) = finished_events(run(audited.study, jobs=1))
+    export(every_stage, tmp_path, formats=["json"])
+    assert (tmp_path / "results.json").read_bytes() == (folder / "results.json").read_bytes()
+
+
 def test_a_number_that_is_not_finite_becomes_null(audited, tmp_path):
     results = Results(information_gain=[replace(audited.results.information_gain[0], kl_bits=float("nan"))])
     export(results, tmp_path, formats=NO_PLOTS)
@@ -142,7 +149,7 @@ def test_latex_compiles(folder, tmp_path):
 
 def test_the_page_stands_alone_with_the_verdict_first_and_labels_as_text(audited, folder):
     page = Page(folder / "report.html")
-    assert page.values("id", "section") == ["verdict", *STAGES, "provenance"]
+    assert page.values("id", "section") == ["verdict", *STAGES[:-1], "provenance"]
     assert [tag for tag, _ in page.tags].count("script") == 1
     assert all(plain(label) in page.text for label in audited.labels)
     assert not page.values("src")
@@ -165,7 +172,7 @@ def test_the_manifest_hashes_every_input_and_artifact(audited, folder):
 def test_one_stage_comes_with_its_preflight_and_says_what_it_leaves_out(audited, tmp_path):
     export(audited.results, tmp_path / "js", stage="divergence", formats=NO_PLOTS)
     results = open_report(tmp_path / "js").results
-    assert [run.stage for run in results.stages] == ["preflight", "divergence"]
+    assert [row.stage for row in results.stages] == ["preflight", "divergence"]
     assert (results.divergence, results.summaries) == (audited.results.divergence, [])
     assert "leaves out: verification, information gain" in Page(tmp_path / "js/report.html").text
     with pytest.raises(UsageError, match="has not run"):

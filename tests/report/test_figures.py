@@ -123,7 +123,7 @@ def test_values_at_the_ends_of_the_floats_cost_a_figure_and_not_the_report(tmp_p
     posteriors = {label: posterior(label, only=("chi_eff", "luminosity_distance")) for label in "AB"}
     posteriors["A"]["luminosity_distance"][:2] = 1.7e308, -1.7e308
     study = load_study([metafile(tmp_path / f"{EVENT}.h5", posteriors)], parameters=("chi_eff", "luminosity_distance"))
-    ((results, _),) = finished_events(run(study, jobs=1))
+    ((results, _),) = finished_events(run(study, ["divergence"], jobs=1))
     folder = export(results, tmp_path / "report", formats=["json", "csv", "latex", "html", "png"])
     assert open_report(folder).results == results
     assert (folder / "plots" / EVENT / "divergence.png").exists()

@@ -4,12 +4,14 @@ import numpy as np
 
 from gwaudit.analysis.arrays import Floats
 from gwaudit.analysis.evidence.problem import Problem
-from gwaudit.analysis.evidence.results import PRIOR_EDGE, SEGMENT_TOO_SHORT, Samples
+from gwaudit.analysis.evidence.results import NOT_CONVERGED, PRIOR_EDGE, SEGMENT_TOO_SHORT, Samples
+from gwaudit.analysis.evidence.sampling.weights import effective_size
 from gwaudit.analysis.evidence.waveforms import INTRINSIC, chirp_track
 
 # A Gaussian cut 1.5 standard deviations from its peak has this share within a quarter of one from the cut.
 _EDGE_SHARE, _EDGE_WIDTH = 0.04, 0.25
 _FAINTEST_SNR = 6.0
+_FEWEST_SKY_POINTS = 5  # a Gaussian that covers this many lattice points sums to within 0.2%
 
 
 def setup_faults(samples: Samples, problem: Problem) -> dict[str, str]:
@@ -20,6 +22,9 @@ def setup_faults(samples: Samples, problem: Problem) -> dict[str, str]:
             "no clear signal was found, so check the trigger time and the mass range" if faint else "widen the prior"
         )
         faults[PRIOR_EDGE] = f"the posterior presses on the prior's {', '.join(edges)}; {advice}"
+    visits = np.unique(samples["dec"], return_counts=True)[1]
+    if effective_size(visits.astype(np.float64)) < _FEWEST_SKY_POINTS:
+        faults[NOT_CONVERGED] = "the signal is so loud that its sky position is finer than the engine's sky lattice"
     binaries = np.column_stack([samples[name][:200] for name in INTRINSIC])
     length = np.median(chirp_track(binaries, np.array([problem.minimum_frequency]))[1])
     room = np.median(samples["geocent_time"]) - problem.segment_start

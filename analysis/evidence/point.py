@@ -13,7 +13,7 @@ from gwaudit.analysis.evidence.closure import close
 from gwaudit.analysis.evidence.posterior import COLUMNS, posterior_samples
 from gwaudit.analysis.evidence.problem import Point, Problem
 from gwaudit.analysis.evidence.results import NOT_CONVERGED, Evidence, Progress
-from gwaudit.analysis.evidence.sampling.sampler import Draws
+from gwaudit.analysis.evidence.sampling.pool import Draws
 from gwaudit.analysis.evidence.sampling.weights import Estimate, estimate, relative, resample, thin
 from gwaudit.analysis.evidence.search import find_signal
 from gwaudit.analysis.evidence.space import Space

@@ -17,7 +17,7 @@ from gwaudit.analysis.evidence.priors import Prior
 from gwaudit.analysis.evidence.problem import Point, Problem
 from gwaudit.analysis.evidence.results import NOT_CONVERGED, TOO_FEW_SAMPLES, Evidence
 from gwaudit.analysis.evidence.sampling.weights import effective_size, estimate, relative, resample
-from gwaudit.analysis.evidence.search import MOST_DRAWS, TYPICAL, evaluate, find_signal, sharpen
+from gwaudit.analysis.evidence.search import MOST_EFFORT, TYPICAL, evaluate, find_signal, sharpen
 from gwaudit.analysis.evidence.space import Space, binary_density
 
 FEWEST_EFFECTIVE = 100
@@ -81,7 +81,7 @@ def _reweighted(task: ReweightTask, rng: np.random.Generator) -> tuple[Floats, F
         return rows, np.log(weights)
     typical = rows[resample(weights, TYPICAL, rng)]
     likelihood = sharpen(task.new_problem, typical, rng)
-    likelihood.tune(binaries_of(typical), MOST_DRAWS, rng)
+    likelihood.tune(binaries_of(typical), MOST_EFFORT, rng)
     new_rows = evaluate(likelihood, binaries_of(rows), rng)
     return new_rows, np.log(weights) + column(new_rows, "ln_marginal") - column(rows, "ln_marginal")
 
@@ -104,7 +104,7 @@ def _reaches_unseen_ground(task: ReweightTask, rng: np.random.Generator) -> bool
     binaries, ln_weights = space.binaries(rng.standard_normal((_PRIOR_DRAWS, space.dimensions)))
     if not _outside(old, binaries[np.isfinite(ln_weights)], task.point).any():
         return False
-    pool = find_signal(task.new_problem, space, rng, 100_000, lambda *_: None).pool()
+    pool = find_signal(task.new_problem, space, rng, 100_000, lambda *_: None).pool.draws()
     found = pool.columns[resample(relative(pool.ln_weights), _PRIOR_DRAWS, rng)]
     return bool(_outside(old, binaries_of(found), task.point).mean() > _UNSEEN_SHARE)
 

@@ -12,15 +12,17 @@ from gwaudit.analysis.evidence.fast.resolution import resolve
 from gwaudit.analysis.evidence.posterior import COLUMNS, binaries_of, extrinsic_of, matched_snr
 from gwaudit.analysis.evidence.problem import Problem
 from gwaudit.analysis.evidence.sampling.mixture import Mixture
-from gwaudit.analysis.evidence.sampling.sampler import Draws, Emphasis, Sampler
+from gwaudit.analysis.evidence.sampling.pool import Draws
+from gwaudit.analysis.evidence.sampling.sampler import Emphasis, Sampler, Target
 from gwaudit.analysis.evidence.sampling.weights import relative, resample
-from gwaudit.analysis.evidence.space import Space
+from gwaudit.analysis.evidence.space import Space, other_orientations
 from gwaudit.analysis.evidence.waveforms import chirp_track
 
 _SEARCH_SNR = 15.0
 _DRAWS_PER_RADIAN = 12
 TYPICAL = 96
-_MOST_SEARCH_DRAWS, MOST_DRAWS = 768, 8192  # extrinsic draws for each binary
+_MOST_SEARCH_EFFORT, MOST_EFFORT = 1000, 10_000  # on the extrinsic average of one binary
+_ROUNDS_BETWEEN_TUNINGS = 5
 _CHECKED = 10
 _ACCURACY = 0.12  # root mean square of ln(exact / fast)
 _REFINEMENTS = (1.0, 1.4, 2.0, 3.0, 4.5)
@@ -40,6 +42,9 @@ class Integrand:
             rows[allowed] = evaluate(self.likelihood, binaries[allowed], rng)
         return ln_values + rows[:, COLUMNS.index("ln_marginal")], rows
 
+    def learn(self, rows: Floats) -> None:
+        self.likelihood.learn(extrinsic_of(rows))
+
 
 def evaluate(likelihood: MarginalLikelihood, binaries: Floats, rng: np.random.Generator) -> Floats:
     """Rows of `COLUMNS`."""
@@ -57,30 +62,31 @@ def find_signal(
 ) -> Sampler:
     """A sampler that is ready to integrate."""
     integrand = Integrand(problem, space)
-    sampler = Sampler(
-        integrand, space.dimensions, rng, emphasis, lambda rows: integrand.likelihood.learn(extrinsic_of(rows))
-    )
+    sampler = Sampler(Target(space.dimensions, integrand, emphasis, other_orientations, integrand.learn), rng)
     sampler.seed(min(first_round_size(problem, space) // (4 if hints else 1), budget // 2), hints)
-    if not np.isfinite(sampler.pool().ln_weights).any():
+    if not np.isfinite(sampler.pool.draws().ln_weights).any():
         raise UsageError(f"{problem.waveform} gives no signal in the band for the masses that the prior allows")
-    sharpened_at = _SEARCH_SNR
+    sharpened_at, rounds = _SEARCH_SNR, 0
 
     def typical(draws: Draws) -> Floats:
         return draws.columns[resample(relative(draws.ln_weights), TYPICAL, rng)]
 
     def on_round(draws: Draws) -> None:
         # A loud signal needs a finer likelihood before the search can settle.
-        nonlocal sharpened_at
+        nonlocal sharpened_at, rounds
         report(sampler.evaluations, draws)
         rows = typical(draws)
         if (snr := float(np.median(matched_snr(rows)))) > 1.2 * sharpened_at:
-            integrand.likelihood, sharpened_at = sharpen(problem, rows, rng), snr
-            integrand.likelihood.tune(binaries_of(rows), _MOST_SEARCH_DRAWS, rng)
+            integrand.likelihood, sharpened_at, rounds = sharpen(problem, rows, rng), snr, _ROUNDS_BETWEEN_TUNINGS
+        if rounds >= _ROUNDS_BETWEEN_TUNINGS:
+            integrand.likelihood.tune(binaries_of(rows), _MOST_SEARCH_EFFORT, rng)
+            rounds = 0
+        rounds += 1
 
     sampler.search(budget, on_round)
-    rows = typical(sampler.pool())
+    rows = typical(sampler.pool.draws())
     integrand.likelihood = sharpen(problem, rows, rng, integrand.likelihood)
-    integrand.likelihood.tune(binaries_of(rows), MOST_DRAWS, rng)
+    integrand.likelihood.tune(binaries_of(rows), MOST_EFFORT, rng)
     return sampler
 
 

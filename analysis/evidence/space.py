@@ -12,10 +12,12 @@ from scipy.special import ndtr
 from gwaudit.analysis.arrays import Floats
 from gwaudit.analysis.evidence.priors import Prior, Range
 from gwaudit.analysis.evidence.problem import Point
+from gwaudit.analysis.evidence.sampling.mixture import Mixture, blend
 from gwaudit.analysis.evidence.spins import primary_aligned
 from gwaudit.analysis.parameters import formulas
 
 _FIXED_DIMENSIONS = 7
+_ORIENTATION = (2, 3, 4, 5, 6)
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,19 @@ class Space:
         points = np.zeros((1, self.dimensions))
         points[0, 0] = -8.0
         return np.asarray(self.binaries(points)[0][0])
+
+
+def other_orientations(found: Mixture) -> Mixture:
+    """Where modes like these may also be: in their mirror image, or with any in-plane spins and inclination.
+
+    The mirror image through the orbital plane has the same waveform but for the sign of its cross polarisation, which
+    two nearly aligned detectors can hardly tell.
+    """
+    oriented = np.isin(np.arange(found.means.shape[1]), _ORIENTATION)
+    signs = np.where(oriented, -1.0, 1.0)
+    mirrored = Mixture(found.shares, found.means * signs, found.covariances * np.outer(signs, signs))
+    loosened = found.covariances * np.outer(~oriented, ~oriented) * 1.5 + np.diag(oriented)
+    return blend([(0.5, mirrored), (0.5, Mixture(found.shares, found.means * ~oriented, loosened))])
 
 
 def chirp_mass_span(prior: Prior, mass_ratio: Range) -> Range:

@@ -15,7 +15,7 @@ from gwaudit.analysis.evidence.problem import Problem
 from gwaudit.analysis.evidence.profile import MARGIN, Profile, profile_of
 from gwaudit.analysis.evidence.results import NOT_CONVERGED
 from gwaudit.analysis.evidence.sampling.mixture import Mixture
-from gwaudit.analysis.evidence.sampling.sampler import Draws
+from gwaudit.analysis.evidence.sampling.pool import Draws
 from gwaudit.analysis.evidence.sampling.weights import estimate, relative, resample
 from gwaudit.analysis.evidence.search import find_signal
 from gwaudit.analysis.evidence.space import Space
@@ -86,7 +86,7 @@ def run_strip(task: StripTask) -> Strip:
         weights = relative(draws.ln_weights)
         closure = close(draws.columns, weights, problem, CLOSURE_SHARE * task.target_error, rng)
         flags = setup_faults(posterior_samples(draws.columns[resample(weights, _SAMPLES, rng)], problem, rng), problem)
-    found, proposal = profile(draws), sampler.proposal
+    found, proposal = profile(draws), sampler.proposal.fitted
     if _shortfall(found, task) > 1:
         flags[NOT_CONVERGED] = f"not converged after {sampler.evaluations:,} evaluations"
     return Strip(

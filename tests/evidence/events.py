@@ -12,6 +12,7 @@ from gwaudit.analysis.evidence.problem import DetectorData, Point, Problem, band
 A, B = Point(0.52, 0.2), Point(0.3, 0.3)
 REFERENCE = {A: 46.12, B: 46.29}
 PAPER_PRIOR = Prior("flat_mass_ratio", (6.0, 15.0), distance="euclidean", luminosity_distance=(20.0, 1500.0))
+MAP_RANGES = (0.1, 1.0), (0.0, 0.65)
 TRIGGER = 1_200_000_000.0
 SOURCE = {
     "chirp_mass": 25.0,

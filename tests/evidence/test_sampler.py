@@ -3,14 +3,14 @@ import pytest
 from scipy import stats
 from scipy.special import logsumexp
 
-from gwaudit.analysis.evidence.sampling.sampler import Sampler
+from gwaudit.analysis.evidence.sampling.sampler import Sampler, Target
 from gwaudit.analysis.evidence.sampling.weights import estimate, relative, tail_shape, thin
 
 DIMENSIONS = 7
 
 
 def integrate(ln_function, seed=1, target=0.03, budget=200_000):
-    sampler = Sampler(lambda x, rng: (ln_function(x, rng), x), DIMENSIONS, np.random.default_rng(seed))
+    sampler = Sampler(Target(DIMENSIONS, lambda x, rng: (ln_function(x, rng), x)), np.random.default_rng(seed))
     sampler.seed(2000)
     sampler.search(budget, lambda draws: None)
     draws = sampler.integrate(lambda draws: (estimate(draws.ln_weights).error / target) ** 2, budget)

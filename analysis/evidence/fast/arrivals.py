@@ -8,14 +8,14 @@ from gwaudit.analysis.evidence.fast.binning import Singles
 from gwaudit.analysis.evidence.fast.guide import PSI_BINS, Guide
 from gwaudit.analysis.evidence.fast.sky import Sky
 
-_TEMPERING = 0.7  # the series ignores higher harmonics and coherence, so follow it loosely
+_TEMPERING = 0.8  # the series ignores coherence between detectors, so follow it loosely
 _DEPTH = 14.0
 _FLOOR = float(np.exp(-_DEPTH))
 _MARGIN = 3  # samples at each end that the interpolation needs
 
 
 @njit(cache=True, fastmath=True)
-def arrival_odds(series: Singles, power: Floats, sky: Sky, cumulative: Floats) -> None:
+def arrival_odds(series: Singles, power: Floats, sky: Sky, trust: float, cumulative: Floats) -> None:
     """Fill `cumulative[detector]` with the running sum of the odds of arriving in each sample.
 
     `series` is the dominant harmonic's [polarisation, detector, time] and `power` its <h|h> by detector.
@@ -29,7 +29,7 @@ def arrival_odds(series: Singles, power: Floats, sky: Sky, cumulative: Floats) -
             for t in range(_MARGIN, times - _MARGIN):
                 value = z[t - 1] + np.float32(4) * z[t] + z[t + 1]
                 odds[t] += value.real**2 + value.imag**2
-        scale, peak = _TEMPERING / (72 * power[d]), odds.max()
+        scale, peak = trust * _TEMPERING / (72 * power[d]), odds.max()
         cumulative[d, 0] = 0.0
         for t in range(times):
             depth = (peak - odds[t]) * scale

@@ -18,8 +18,6 @@ from gwaudit.analysis.evidence.fast.sky import Sky
 
 # What is kept of one draw from each binary's conditional posterior. The time is in samples.
 EXTRINSIC = ("longitude", "dec", "time", "psi", "phase", "overlap", "power")
-_DRAWS_PER_FINALIST = 12
-_TEMPERING = 0.85  # of the scores, since the other harmonics move the peak
 _NOTHING = -1e30
 _LATTICE = 1.1127756842787055 ** -np.arange(1.0, 7.0)  # Roberts' additive recurrence in six dimensions
 
@@ -30,7 +28,9 @@ class Setting(NamedTuple):
     distance: DistanceTable
     orders: Integers
     window: float  # in samples
+    trust: float  # the power on the dominant harmonic's likelihood, whose peak the other harmonics move
     draws: int  # an even number
+    finalists: int
 
 
 @njit(cache=True, fastmath=True)
@@ -50,7 +50,7 @@ def average(
         _fill_powers(ratios[i], weights.power, powers)
         dominant = powers[:, 0, 0, 0].real + powers[:, 0, 0, 2].real
         if dominant.min() > 0:
-            arrival_odds(series[i], dominant, setting.sky, cumulative)
+            arrival_odds(series[i], dominant, setting.sky, setting.trust, cumulative)
             _score_draws(series[i], powers, cumulative, setting, rng, draws)
             ln_mean[i] = _finish(ratios[i], weights.overlap, powers, draws, setting, rng, kept[i])
     return ln_mean, kept
@@ -113,7 +113,7 @@ def _score_draws(
         amplitude = np.sqrt(abs(power))
         snr = np.sqrt(real * real + imaginary * imaginary) / amplitude
         draws[k, 0], draws[k, 1], draws[k, 2], draws[k, 3] = point, time, psi, snr
-        draws[k, 4] = _TEMPERING * look_up(setting.distance, snr, amplitude)
+        draws[k, 4] = setting.trust * look_up(setting.distance, snr, amplitude)
 
 
 @njit(cache=True, fastmath=True)
@@ -130,8 +130,7 @@ def _finish(
     if peak <= _NOTHING:
         return _NOTHING
     cumulative = np.cumsum(np.exp(np.maximum(draws[:, 4] - peak, -200.0)) * draws[:, 5])
-    finalists = max(len(draws) // _DRAWS_PER_FINALIST, 1)
-    offset, ln_total = rng.random(), _NOTHING
+    finalists, offset, ln_total = setting.finalists, rng.random(), _NOTHING
     overlaps, beats = np.empty(len(ratio), dtype=np.complex128), np.empty(5, dtype=np.complex128)
     for finalist in range(finalists):
         k = min(np.searchsorted(cumulative, (finalist + offset) / finalists * cumulative[-1], "right"), len(draws) - 1)

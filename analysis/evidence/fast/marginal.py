@@ -14,8 +14,10 @@ from gwaudit.analysis.evidence.waveforms import Waveform, model
 
 _BATCH = 64
 _LOOSE, _TIGHT = 1.3, 0.25  # radians per node between a binary and its carrier: anywhere, and in the posterior
-_DRAWS_PER_WAVEFORM = 1000  # extrinsic draws that cost as much as one waveform
-_FEWEST_DRAWS = 96
+_LEAST_EFFORT, _WAVEFORM_EFFORT, _FINALIST_EFFORT = 140.0, 1400.0, 6.0  # in units of one scored draw
+# Trust in the dominant harmonic, and the share of draws that get the rest. Strong higher harmonics need the later ones.
+_STRATEGIES = ((0.85, 0.08), (0.45, 0.2), (0.15, 0.6))
+_PREFERENCE = 0.2  # for the earlier strategies, where the trials cannot tell them apart
 _TIME = EXTRINSIC.index("time")
 
 
@@ -29,13 +31,8 @@ class MarginalLikelihood:
         sky = sky_lattice(names, resolution.sky_points, resolution.rate)
         self._lattice = sky_tree(sky.position)
         window = problem.prior.time_window * resolution.rate
-        self._setting = Setting(
-            sky, no_guide(sky), distance_table(problem.prior), np.array(orders), window, _FEWEST_DRAWS
-        )
-
-    @property
-    def draws(self) -> int:
-        return self._setting.draws
+        self._setting = Setting(sky, no_guide(sky), distance_table(problem.prior), np.array(orders), window, 1.0, 0, 0)
+        self._adopt(_STRATEGIES[0], _LEAST_EFFORT)
 
     def __call__(self, binaries: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """ln of an unbiased estimate for each binary, and `EXTRINSIC` with the time in seconds after the trigger."""
@@ -63,15 +60,26 @@ class MarginalLikelihood:
         guide = learn_guide(self._lattice, extrinsic[:, :2], extrinsic[:, EXTRINSIC.index("psi")])
         self._setting = self._setting._replace(guide=guide)
 
-    def tune(self, binaries: Floats, most: int, rng: np.random.Generator) -> None:
-        """Balance the cost of the extrinsic draws against the noise that they leave at these binaries."""
-        for _ in range(4):
-            first, second = (np.maximum(self(binaries, rng)[0], -1e3) for _ in range(2))
-            variance_of_one = float(np.mean(np.minimum((first - second) ** 2, 25))) / 2 * self.draws
-            wanted = np.clip(
-                max(np.sqrt(2 * _DRAWS_PER_WAVEFORM * variance_of_one), 3 * variance_of_one), _FEWEST_DRAWS, most
-            )
-            settled = wanted < 2.5 * self.draws
-            self._setting = self._setting._replace(draws=2 * int(wanted / 2))
+    def tune(self, binaries: Floats, most: float, rng: np.random.Generator) -> None:
+        """Choose the strategy and effort that suit these binaries. Effort is in units of one scored draw."""
+
+        def estimates(strategy: tuple[float, float]) -> Floats:
+            self._adopt(strategy, self._effort)
+            return np.maximum(self(binaries, rng)[0], -1e3)
+
+        for _ in range(3):
+            # Noise lowers the mean logarithm of an unbiased estimate, even noise too rare to show in its variance.
+            trials = {strategy: estimates(strategy) for strategy in _STRATEGIES}
+            best = max(trials, key=lambda strategy: trials[strategy].mean() + _PREFERENCE * strategy[0])
+            variance = float(np.mean(np.minimum((trials[best] - estimates(best)) ** 2, 25))) / 2 * self._effort
+            wanted = float(np.clip(max(np.sqrt(2 * _WAVEFORM_EFFORT * variance), 3 * variance), _LEAST_EFFORT, most))
+            settled = wanted < 2.5 * self._effort
+            self._adopt(best, wanted)
             if settled:
                 return
+
+    def _adopt(self, strategy: tuple[float, float], effort: float) -> None:
+        trust, finalist_share = strategy
+        draws = 2 * round(effort / (1 + _FINALIST_EFFORT * finalist_share) / 2)
+        self._setting = self._setting._replace(trust=trust, draws=draws, finalists=round(draws * finalist_share))
+        self._effort = effort

@@ -32,7 +32,13 @@ def resolve(problem: Problem, binary: Floats, snr: float, refinement: float = 1.
     ln_f = np.linspace(np.log(frequencies[0]), np.log(frequencies[-1]), _GRID)
     grid = np.exp(ln_f)
     amplitude = np.maximum(chirp_track(binary[None], grid)[0][0], 1e-40)
-    by_detector = problem.inner_product_weights * np.interp(frequencies, grid, amplitude) ** 2
+    # The higher harmonics reach 1.5 and 2 times the frequency, and grow with the difference in mass.
+    asymmetry = ((1 - binary[1]) / (1 + binary[1])) ** 2
+    harmonics = ((1.0, 1.0), (1.5, 0.1 * asymmetry), (2.0, 0.005 + 0.01 * asymmetry))
+    spectrum = sum(
+        part / order ** (7 / 3) * np.interp(frequencies / order, grid, amplitude) ** 2 for order, part in harmonics
+    )
+    by_detector = problem.inner_product_weights * spectrum
     power = by_detector.sum(axis=0) / by_detector.sum()
     share = gaussian_filter1d(np.interp(grid, frequencies, power) * grid, 5, mode="nearest")
     importance = np.maximum((share / share.max()) ** (1 / 7), 0.25)

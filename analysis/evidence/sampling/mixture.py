@@ -9,6 +9,7 @@ import numpy as np
 from gwaudit.analysis.arrays import Floats
 
 _ITERATIONS = 20
+_PROBE_WIDTHS = ((0.001, 0.1), (0.004, 0.3), (0.02, 0.2), (0.06, 0.4))
 _CHUNK = 2048
 
 
@@ -50,6 +51,13 @@ def standard_normal(dimensions: int) -> Mixture:
     return Mixture(np.ones(1), np.zeros((1, dimensions)), np.eye(dimensions)[None])
 
 
+def around(centres: Floats) -> Mixture:
+    """Gaussians of several sizes on each centre, for a peak of unknown width. The first axis may be far the narrowest."""
+    widths = np.array([[first] + [rest] * (centres.shape[1] - 1) for first, rest in _PROBE_WIDTHS])
+    covariances = np.tile(widths[:, :, None] ** 2 * np.eye(centres.shape[1]), (len(centres), 1, 1))
+    return Mixture(np.full(len(covariances), 1 / len(covariances)), centres.repeat(len(widths), axis=0), covariances)
+
+
 def blend(parts: Sequence[tuple[float, Mixture]]) -> Mixture:
     shares = np.concatenate([share * part.shares for share, part in parts])
     means = np.concatenate([part.means for _, part in parts])
@@ -82,7 +90,11 @@ def _maximise(monomials: Floats, weights: Floats, size: int) -> Mixture:
     scatter -= means[:, :, None] * means[:, None]
     counts = (shares**2 / (weights**2).sum(axis=1))[:, None, None]
     pooled = np.tensordot(shares, scatter, 1) + 1e-10 * np.eye(size)
-    return Mixture(shares / shares.sum(), means, (counts * scatter + size / 2 * pooled) / (counts + size / 2 - 1))
+    # A narrow peak beside a broad one must not inherit its width, so the pooled shape shrinks along such axes.
+    narrowing = np.clip(10 * np.einsum("kii->ki", scatter) / np.diag(pooled), 1e-8, 1)
+    scale = narrowing[:, :, None] ** ((counts - 1) / (counts + size) / 2)
+    leaning = size / 2 * pooled * scale * scale.transpose(0, 2, 1)
+    return Mixture(shares / shares.sum(), means, (counts * scatter + leaning) / (counts + size / 2 - 1))
 
 
 def _monomials(points: Floats) -> Floats:

@@ -11,67 +11,52 @@ import numpy as np
 
 from gwaudit.analysis.arrays import Floats
 from gwaudit.analysis.evidence.sampling.mixture import Mixture, blend, fit, standard_normal
-from gwaudit.analysis.evidence.sampling.weights import effective_size, relative, resample, thin
+from gwaudit.analysis.evidence.sampling.pool import Draws, Pool, Proposal, join
+from gwaudit.analysis.evidence.sampling.weights import effective_size, flattening, relative, resample, thin
 
-Integrand = Callable[[Floats, np.random.Generator], tuple[Floats, Floats]]  # ln f, and columns to keep with each point
-Emphasis = Callable[[Floats, Floats], Floats]  # points and ln weights to the ln weights that the proposal should follow
+Emphasis = Callable[[Floats, Floats], Floats]
 
-_SEARCH_ROUND = 1200
-_SEARCH_SIZE = 200  # effective points that a proposal is fitted to, at the least
-_LONGEST_SEARCH = 60
-_LESSON = 400
-_FIT_POINTS = 3000
-_SMALLEST_ROUND = 2000
-_FEWEST_ROUNDS = 3
-_MEMORY = 24  # rounds that shape the proposal
-_BROAD_SHARE, _PRIOR_SHARE = 0.22, 0.03
+_SEARCH_ROUND, _SMALLEST_ROUND = 1200, 2000
+_LONGEST_SEARCH, _SETTLED_ROUNDS, _FEWEST_ROUNDS = 60, 2, 4
+_SEARCH_SIZE = 250  # effective points that a proposal is fitted to, at the least
+_FIT_POINTS, _LESSON_POINTS, _PROBED_POINTS = 3000, 400, 6
+_CLOSE_SHARE, _BROAD_SHARE, _PRIOR_SHARE = 0.75, 0.22, 0.03
+# Added to those: the least once the search has settled, and the most while it has not.
+_LEAD_SHARES, _PROBE_SHARES = (0.15, 0.4), (0.03, 0.25)
 
 
-@dataclass(frozen=True, eq=False)
-class Draws:
-    """Points with weights f x normal density / proposal density, whose mean estimates the integral."""
+@dataclass(frozen=True)
+class Target:
+    """The function to integrate, with what its owner knows that can help."""
 
-    points: Floats
-    ln_weights: Floats
-    columns: Floats
-
-
-@dataclass(eq=False)
-class _Round:
-    proposal: Mixture
-    draws: Draws
-    ln_target: Floats
-    ln_pooled: Floats  # ln of the summed count x density of every remembered proposal
+    dimensions: int
+    evaluate: Callable[[Floats, np.random.Generator], tuple[Floats, Floats]]  # ln f, and columns to keep for each point
+    emphasis: Emphasis | None = None  # points and ln weights to the ln weights that the proposal should follow
+    leads: Callable[[Mixture], Mixture] | None = None  # from the modes found, where others are likely to be
+    learn: Callable[[Floats], None] | None = None  # told the columns of typical draws between rounds
 
 
 class Sampler:
-    def __init__(
-        self,
-        integrand: Integrand,
-        dimensions: int,
-        rng: np.random.Generator,
-        emphasis: Emphasis | None = None,
-        learn: Callable[[Floats], None] | None = None,
-    ) -> None:
-        """Between rounds, `learn` gets the columns of draws that are typical of the new proposal's target."""
-        self.evaluations = 0
-        self._learn = learn
-        self.proposal = self._prior = standard_normal(dimensions)
-        self._integrand, self._rng, self._emphasis = integrand, rng, emphasis
-        self._rounds: list[_Round] = []
+    def __init__(self, target: Target, rng: np.random.Generator) -> None:
+        self._target, self._rng, self._prior = target, rng, standard_normal(target.dimensions)
+        self.evaluations, self.pool = 0, Pool()
+        self.proposal = Proposal(self._prior, np.empty((0, target.dimensions)))
 
     def seed(self, count: int, hints: Sequence[Mixture] = ()) -> None:
         """Draw from the prior, then from the proposals of similar integrals if there are any."""
         self._draw(count)
         if hints:
-            self.proposal = blend([(1.0, hint.widened(width)) for hint in hints for width in (1.0, 1.5)])
+            hinted = blend([(1.0, hint.widened(width)) for hint in hints for width in (1.0, 1.5)])
+            self.proposal = Proposal(hinted, self.proposal.probed)
             self._draw(2 * _SEARCH_ROUND)
 
     def search(self, budget: int, on_round: Callable[[Draws], None]) -> None:
         """Close in on the integrand, flattening the weights while too few of them count."""
+        settled = 0
         for _ in range(_LONGEST_SEARCH):
-            on_round(self.pool())
-            if self._adapt() == 1 or self.evaluations + _SEARCH_ROUND > budget:
+            on_round(self.pool.draws())
+            settled = settled + 1 if self._adapt() == 1 else 0
+            if settled == _SETTLED_ROUNDS or self.evaluations + _SEARCH_ROUND > budget:
                 return
             self._draw(_SEARCH_ROUND)
 
@@ -81,94 +66,50 @@ class Sampler:
         count = _SMALLEST_ROUND
         while True:
             kept.append(self._draw(max(min(count, budget - self.evaluations), 100)))
-            draws = _join(kept)
-            excess = shortfall(draws)
+            draws = join(kept)
+            excess, size = shortfall(draws), len(draws.points)
             if (excess <= 1 and len(kept) >= _FEWEST_ROUNDS) or self.evaluations >= budget:
                 return draws
             self._adapt()
-            size = len(draws.points)
             count = int(max(_SMALLEST_ROUND, min(size / 3, size * (excess - 1))))
-            if len(kept) >= _FEWEST_ROUNDS and self._should_restart(kept, excess, budget):
-                kept = []
-
-    def pool(self) -> Draws:
-        """Every remembered round, weighted as draws from all their proposals. Steady, but a little biased."""
-        draws = _join([item.draws for item in self._rounds])
-        ln_weights = np.concatenate([item.ln_target - item.ln_pooled for item in self._rounds])
-        return Draws(draws.points, ln_weights + np.log(len(ln_weights)), draws.columns)
-
-    def _should_restart(self, kept: list[Draws], excess: float, budget: int) -> bool:
-        """Whether a find by an early proposal, which later ones cover, costs far more to dilute than a fresh start."""
-        size = sum(len(draws.points) for draws in kept)
-        weights, pooled = relative(_join(kept).ln_weights), relative(self.pool().ln_weights)
-        covered = effective_size(pooled) > 4 * effective_size(weights)
-        return covered and excess > 4 and budget - self.evaluations > 2 * size
+            if len(kept) >= _FEWEST_ROUNDS and excess > 4 and budget - self.evaluations > 2 * size:
+                # An early round found something late. If the proposal covers it by now, starting afresh is cheaper
+                # than diluting that weight.
+                latest, pooled = (effective_size(relative(item.ln_weights)) for item in (kept[-1], self.pool.draws()))
+                kept = [] if min(latest, pooled) > 4 * effective_size(relative(draws.ln_weights)) else kept
 
     def _draw(self, count: int) -> Draws:
-        points = self.proposal.draw(count, self._rng)
-        ln_values, columns = self._integrand(points, self._rng)
-        ln_target, ln_proposal = ln_values + self._prior.ln_density(points), self.proposal.ln_density(points)
-        new = _Round(self.proposal, Draws(points, ln_target - ln_proposal, columns), ln_target, ln_proposal)
-        new.ln_pooled = ln_proposal + np.log(count)
-        for old in self._rounds:
-            _pool_with(old, new)
-            _pool_with(new, old)
-        self._rounds.append(new)
-        if len(self._rounds) > _MEMORY:
-            self._forget()
+        points = self.proposal.mixture.draw(count, self._rng)
+        ln_values, columns = self._target.evaluate(points, self._rng)
+        ln_proposal = self.proposal.mixture.ln_density(points)
+        draws = Draws(points, ln_values + self._prior.ln_density(points) - ln_proposal, columns)
+        self.pool.add(self.proposal, draws, ln_proposal)
         self.evaluations += count
-        return new.draws
-
-    def _forget(self) -> None:
-        self._rounds = self._rounds[_MEMORY // 3 :]
-        for item in self._rounds:
-            item.ln_pooled = np.full(len(item.ln_target), -np.inf)
-            for other in self._rounds:
-                _pool_with(item, other)
+        return draws
 
     def _adapt(self) -> float:
         """Refit the proposal, and return the power to which the weights had to be lowered."""
-        pool = self.pool()
-        ln_weights = self._emphasis(pool.points, pool.ln_weights) if self._emphasis else pool.ln_weights
-        if np.isfinite(ln_weights).sum() < 4 * pool.points.shape[1]:
+        pool, target = self.pool.draws(), self._target
+        ln_weights = target.emphasis(pool.points, pool.ln_weights) if target.emphasis else pool.ln_weights
+        if np.isfinite(ln_weights).sum() < 4 * target.dimensions:
             return 0.0
-        power = _flattening(ln_weights, _SEARCH_SIZE)
+        power = flattening(ln_weights, _SEARCH_SIZE)
         weights = relative(power * ln_weights)
-        if self._learn:
-            self._learn(pool.columns[resample(weights, _LESSON, self._rng)])
-        close = self._fit(pool.points, weights, fits=3)
-        broad = self._fit(pool.points, relative(power / 2 * ln_weights), fits=1)
-        close_share = 1 - _BROAD_SHARE - _PRIOR_SHARE
-        self.proposal = blend(
-            [(close_share, close.widened(1.05)), (_BROAD_SHARE, broad.widened(1.2)), (_PRIOR_SHARE, self._prior)]
-        )
+        if target.learn:
+            target.learn(pool.columns[resample(weights, _LESSON_POINTS, self._rng)])
+        # Fits from different starts leave fewer gaps together than any one of them.
+        close = [self._fit(pool.points, weights).widened(1.05) for _ in range(3)]
+        parts = [(_CLOSE_SHARE / len(close), part) for part in close]
+        parts += [(_BROAD_SHARE, self._fit(pool.points, np.sqrt(weights)).widened(1.2)), (_PRIOR_SHARE, self._prior)]
+        if target.leads:
+            parts.append((_LEAD_SHARES[power < 1], target.leads(close[0])))
+        # The heaviest points mark what the fits cover worst, perhaps a peak that one draw alone has touched.
+        unprobed = relative(ln_weights) * ~self.pool.already_probed(pool.points)
+        share = float(np.clip(10 * unprobed.max() / relative(ln_weights).sum(), *_PROBE_SHARES))
+        self.proposal = Proposal(blend(parts), pool.points[np.argsort(unprobed)[-_PROBED_POINTS:]], share)
         return power
 
-    def _fit(self, points: Floats, weights: Floats, fits: int) -> Mixture:
-        """An average of fits from different starts, which leaves fewer gaps than any one of them."""
+    def _fit(self, points: Floats, weights: Floats) -> Mixture:
         components = int(np.clip(effective_size(weights) / (6 * points.shape[1]), 4, 16))
-        parts = []
-        for _ in range(fits):
-            rows, thinned = thin(weights, _FIT_POINTS, self._rng)
-            parts.append((1.0, fit(points[rows], thinned, components, self._rng)))
-        return blend(parts)
-
-
-def _pool_with(item: _Round, other: _Round) -> None:
-    ln_density = other.proposal.ln_density(item.draws.points)
-    item.ln_pooled = np.logaddexp(item.ln_pooled, np.log(len(other.ln_target)) + ln_density)
-
-
-def _flattening(ln_weights: Floats, size: float) -> float:
-    """The largest power up to one that leaves the weights this effective size."""
-    if effective_size(relative(ln_weights)) >= size:
-        return 1.0
-    low, high = 1e-9, 1.0
-    for _ in range(12):
-        middle = float(np.sqrt(low * high))
-        low, high = (middle, high) if effective_size(relative(middle * ln_weights)) >= size else (low, middle)
-    return low
-
-
-def _join(parts: Sequence[Draws]) -> Draws:
-    return Draws(*(np.concatenate([getattr(part, name) for part in parts]) for name in Draws.__annotations__))
+        rows, thinned = thin(weights, _FIT_POINTS, self._rng)
+        return fit(points[rows], thinned, components, self._rng)

@@ -26,6 +26,17 @@ def effective_size(weights: Floats) -> float:
     return float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0.0
 
 
+def flattening(ln_weights: Floats, size: float) -> float:
+    """The largest power up to one that leaves the weights this effective size."""
+    if effective_size(relative(ln_weights)) >= size:
+        return 1.0
+    low, high = 1e-9, 1.0
+    for _ in range(12):
+        middle = float(np.sqrt(low * high))
+        low, high = (middle, high) if effective_size(relative(middle * ln_weights)) >= size else (low, middle)
+    return low
+
+
 def estimate(ln_weights: Floats) -> Estimate:
     weights = relative(ln_weights)
     if not weights.any():

@@ -1,0 +1,86 @@
+"""Past rounds of draws, weighted as if all came from the mixture of their proposals. This shapes later proposals."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gwaudit.analysis.arrays import Flags, Floats
+from gwaudit.analysis.evidence.sampling.mixture import Mixture, around, blend
+
+_MEMORY = 24  # rounds
+
+
+@dataclass(frozen=True, eq=False)
+class Draws:
+    """Points with weights f x normal density / proposal density, whose mean estimates the integral."""
+
+    points: Floats
+    ln_weights: Floats
+    columns: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Proposal:
+    """A fitted mixture, and probes around a few earlier points."""
+
+    fitted: Mixture
+    probed: Floats
+    probe_share: float = 0.0
+
+    @cached_property
+    def mixture(self) -> Mixture:
+        return blend([(1.0, self.fitted), (self.probe_share, around(self.probed))]) if self.probe_share else self.fitted
+
+    def probes(self, points: Floats) -> Flags:
+        return np.isin(points[:, 0], self.probed[:, :1])
+
+
+@dataclass(eq=False)
+class _Round:
+    proposal: Proposal
+    draws: Draws
+    ln_target: Floats
+    ln_pooled: Floats  # ln of count x density, summed over the remembered proposals
+
+    def pool_with(self, other: "_Round") -> None:
+        points = self.draws.points
+        ln_density = other.proposal.mixture.ln_density(points)
+        centres = other.proposal.probes(points)  # a probe must not explain away the point that it was made for
+        ln_density[centres] = other.proposal.fitted.ln_density(points[centres])
+        self.ln_pooled = np.logaddexp(self.ln_pooled, np.log(len(other.ln_target)) + ln_density)
+
+
+class Pool:
+    def __init__(self) -> None:
+        self._rounds: list[_Round] = []
+
+    def add(self, proposal: Proposal, draws: Draws, ln_proposal: Floats) -> None:
+        new = _Round(proposal, draws, draws.ln_weights + ln_proposal, ln_proposal + np.log(len(ln_proposal)))
+        for old in self._rounds:
+            old.pool_with(new)
+            new.pool_with(old)
+        self._rounds.append(new)
+        if len(self._rounds) > _MEMORY:
+            self._forget()
+
+    def draws(self) -> Draws:
+        """Steadier than any one round, but biased low, since later proposals were fitted to earlier points."""
+        draws = join([item.draws for item in self._rounds])
+        ln_weights = np.concatenate([item.ln_target - item.ln_pooled for item in self._rounds])
+        return Draws(draws.points, ln_weights + np.log(len(ln_weights)), draws.columns)
+
+    def already_probed(self, points: Floats) -> Flags:
+        return np.asarray(np.any([item.proposal.probes(points) for item in self._rounds], axis=0))
+
+    def _forget(self) -> None:
+        self._rounds = self._rounds[_MEMORY // 3 :]
+        for item in self._rounds:
+            item.ln_pooled = np.full(len(item.ln_target), -np.inf)
+            for other in self._rounds:
+                item.pool_with(other)
+
+
+def join(parts: Sequence[Draws]) -> Draws:
+    return Draws(*(np.concatenate([getattr(part, name) for part in parts]) for name in Draws.__annotations__))

@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+from scipy.interpolate import RegularGridInterpolator
+
+from gwaudit.analysis.errors import UsageError
+from gwaudit.analysis.evidence.plane import allowed_ranges, evidence_map
+from gwaudit.analysis.evidence.point import PointTask, run_point
+from gwaudit.analysis.evidence.priors import Prior
+from gwaudit.analysis.evidence.problem import Point
+from gwaudit.analysis.evidence.profile import profile_of
+from tests.evidence.events import simulated
+
+PRIOR = Prior(chirp_mass=(15, 40), mass_ratio=(0.4, 1.0))
+RANGES = (0.4, 1.0), (-0.4, 0.6)
+
+
+@pytest.fixture(scope="module")
+def problem():
+    return simulated(PRIOR, seed=1, waveform="IMRPhenomXAS", duration=2.0, band=(25.0, 400.0))
+
+
+@pytest.fixture(scope="module")
+def mapped(problem):
+    """The map, its updates, and each task with its strip. Tasks run in reverse, as a pool might run them."""
+    updates, done = [], {}
+
+    def backwards(run, tasks):
+        done.update({task.key: (run, task, run(task)) for task in reversed(tasks)})
+        return [done[task.key][2] for task in tasks]
+
+    return evidence_map(problem, *RANGES, 1, backwards, updates.append), updates, done
+
+
+def test_the_map_interpolates_to_single_points(problem, mapped):
+    result = mapped[0]
+    interpolate = RegularGridInterpolator((result.mass_ratio, result.chi_eff), result.ln_evidence)
+    assert not result.flags
+    for point in (Point(0.43, 0.05), Point(0.9, 0.25)):
+        assert interpolate((point.mass_ratio, point.chi_eff)) == pytest.approx(
+            run_point(PointTask(problem, point, 1)).ln_evidence, abs=0.3
+        )
+
+
+def test_the_map_integrates_to_the_free_run(problem, mapped):
+    result, free = mapped[0], run_point(PointTask(problem, None, 1))
+
+    def integral(values):
+        return np.trapezoid(np.trapezoid(values, result.chi_eff), result.mass_ratio)
+
+    joint = np.exp(result.ln_evidence) * PRIOR.density(result.mass_ratio[:, None], result.chi_eff)
+    assert np.log(integral(joint)) == pytest.approx(free.ln_evidence, abs=0.1)
+    assert integral(result.posterior_density) == pytest.approx(1)
+    assert integral(result.posterior_density * result.chi_eff) == pytest.approx(
+        free.samples["chi_eff"].mean(), abs=0.01
+    )
+
+
+def test_the_map_fills_in_strip_by_strip_and_covers_every_cell(mapped):
+    result, updates, _ = mapped
+    assert [len(update.mass_ratio) for update in updates] == list(range(1, len(result.mass_ratio) + 1))
+    assert all(0 < update.fraction_done < 1 for update in updates)
+    assert np.isfinite(result.ln_evidence).all()
+    assert np.isfinite(result.ln_evidence_error).all()
+
+
+def test_a_map_resumed_from_stored_strips_is_the_same(problem, mapped):
+    result, _, done = mapped
+
+    def stored(run, tasks):
+        return [run(task) if task.key == "strip-016" else done[task.key][2] for task in tasks]
+
+    assert np.array_equal(evidence_map(problem, *RANGES, 1, stored).ln_evidence, result.ln_evidence)
+
+
+def test_a_profile_recovers_a_known_curve_within_its_errors():
+    chi_eff = np.random.default_rng(1).uniform(0, 1, 200_000)
+    profile = profile_of(chi_eff, 40 - ((chi_eff - 0.3) / 0.02) ** 2 / 2, (0, 1), (0, 1))
+    grid = np.linspace(0.26, 0.34, 9)
+    ln_evidence, error = profile.at(grid)
+    assert (np.abs(ln_evidence - 40 + ((grid - 0.3) / 0.02) ** 2 / 2) < 3 * error + 0.04).all()
+    assert error.max() < 0.04
+
+
+def test_ranges_are_cut_to_the_prior_or_refused():
+    mass_ratio, chi_eff = allowed_ranges(PRIOR, (0.1, 1.0), (-1.0, 0.5))
+    assert (*mass_ratio, *chi_eff) == pytest.approx((0.4, 1.0, -0.99, 0.5), abs=2e-3)
+    with pytest.raises(UsageError, match="forbids the whole"):
+        allowed_ranges(PRIOR, (0.1, 0.3), (0.0, 0.5))
+    with pytest.raises(UsageError, match="low < high"):
+        allowed_ranges(PRIOR, (1.0, 0.5), (0.0, 0.5))

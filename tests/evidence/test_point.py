@@ -1,0 +1,168 @@
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from gwaudit.analysis.errors import UsageError
+from gwaudit.analysis.evidence.likelihood import PARAMETERS, ExactLikelihood
+from gwaudit.analysis.evidence.point import PointTask, run_point
+from gwaudit.analysis.evidence.priors import Prior
+from gwaudit.analysis.evidence.problem import Point
+from gwaudit.analysis.evidence.results import NOT_CONVERGED, PRIOR_EDGE, SEGMENT_TOO_SHORT, TOO_FEW_SAMPLES
+from gwaudit.analysis.evidence.reweight import ReweightTask, run_reweight
+from tests.evidence.events import REFERENCE, SOURCE, TRIGGER, A, B, gw151226, point_of, simulated
+
+PRIOR = Prior(chirp_mass=(15, 40))
+POINT = point_of(SOURCE)
+
+
+def cheap(prior=PRIOR, source=SOURCE, **settings):
+    return simulated(prior, source, 1, **{"waveform": "IMRPhenomXP", "duration": 2.0, "band": (25.0, 400.0)} | settings)
+
+
+@pytest.fixture(scope="module")
+def baseline():
+    return run_point(PointTask(cheap(), POINT, 1))
+
+
+def agree(first, second):
+    return abs(first.ln_evidence - second.ln_evidence) < 3.5 * np.hypot(
+        first.ln_evidence_error, second.ln_evidence_error
+    )
+
+
+def test_gw151226_gives_the_reference_evidences_and_bayes_factors(data):
+    problem = gw151226(data)
+    components = replace(problem, prior=replace(problem.prior, chirp_mass=None, component_mass=(3.0, 54.0)))
+    runs = [run_point(PointTask(problem, point, 1)) for point in (A, B)]
+    for point, run in zip((A, B), runs, strict=True):
+        assert not run.flags
+        assert run.ln_evidence == pytest.approx(REFERENCE[point], abs=0.15)
+        assert run.ln_evidence_error <= 0.05
+    wide = run_point(PointTask(components, B, 1))
+    low, high = components.prior.chirp_mass_range(np.array([B.mass_ratio]))
+    dilution = np.log((high[0] ** 2 - low[0] ** 2) / (15**2 - 6**2))
+    assert wide.ln_evidence + dilution == pytest.approx(REFERENCE[B], abs=0.15)
+
+
+def test_samples_lie_on_the_point_and_around_the_source(baseline):
+    samples, exact = baseline.samples, ExactLikelihood(cheap())
+    assert not baseline.flags
+    assert samples["mass_ratio"] == pytest.approx(POINT.mass_ratio)
+    assert samples["chi_eff"] == pytest.approx(POINT.chi_eff)
+    assert ((samples["chi_p"] > 0) & (samples["chi_p"] < 0.99)).all()
+    for name in ("chirp_mass", "luminosity_distance", "geocent_time"):
+        assert samples[name].min() < SOURCE[name] < samples[name].max()
+    for index in range(10):
+        parameters = {name: samples[name][index] for name in PARAMETERS}
+        assert exact.ln_likelihood(parameters) == pytest.approx(samples["log_likelihood"][index], abs=0.15)
+
+
+def test_a_pickled_task_repeats_exactly_and_reports_progress(baseline):
+    seen = []
+    again = run_point(pickle.loads(pickle.dumps(PointTask(cheap(), POINT, 1))), seen.append)
+    assert again.ln_evidence == baseline.ln_evidence
+    assert np.array_equal(again.samples["ra"], baseline.samples["ra"])
+    assert list(dict.fromkeys(step.phase for step in seen)) == ["search", "integrate", "close"]
+    assert seen[-1].ln_evidence == pytest.approx(again.ln_evidence - again.exact_correction)
+
+
+def test_data_that_cannot_show_a_signal_have_unit_evidence():
+    problem = cheap(source=SOURCE | {"luminosity_distance": 1e9})
+    deaf = tuple(replace(detector, psd=detector.psd * 1e8) for detector in problem.detectors)
+    evidence = run_point(PointTask(replace(problem, detectors=deaf), POINT, 1))
+    assert evidence.ln_evidence == pytest.approx(0, abs=0.05)
+    assert "no clear signal" in evidence.flags[PRIOR_EDGE]
+
+
+def test_two_signals_far_apart_in_chirp_mass_both_count():
+    sources = [SOURCE | {"chirp_mass": 18.0, "luminosity_distance": 1500.0}, SOURCE | {"chirp_mass": 34.0}]
+    sources[1] |= {"geocent_time": TRIGGER + 0.08, "luminosity_distance": 2450.0}
+    first, second = (simulated(PRIOR, source, waveform="IMRPhenomXAS") for source in sources)
+    pairs = zip(first.detectors, second.detectors, strict=True)
+    both = replace(first, detectors=tuple(replace(one, strain=one.strain + two.strain) for one, two in pairs))
+    whole = run_point(PointTask(both, POINT, 1))
+    halves = [
+        run_point(PointTask(replace(both, prior=Prior(chirp_mass=(low, high))), POINT, 1)).ln_evidence
+        + np.log((high**2 - low**2) / (40**2 - 15**2))
+        for low, high in ((15, 25), (25, 40))
+    ]
+    light_share = np.exp(halves[0] - np.logaddexp(*halves))
+    assert 0.05 < light_share < 0.95
+    assert whole.ln_evidence == pytest.approx(np.logaddexp(*halves), abs=0.1)
+    assert np.mean(whole.samples["chirp_mass"] < 25) == pytest.approx(light_share, abs=0.05)
+    assert not whole.samples["chi_p"].max() > 1e-7  # an aligned-spin model reports no in-plane spin
+
+
+def test_a_spent_budget_is_flagged():
+    evidence = run_point(PointTask(cheap(), POINT, 1, target_error=0.002, max_evaluations=8000))
+    assert "target of 0.002" in evidence.flags[NOT_CONVERGED]
+    assert evidence.evaluations <= 8100
+
+
+@pytest.mark.parametrize(
+    ("prior", "edge"),
+    [
+        (Prior(chirp_mass=(15, 24)), "upper bound of chirp_mass"),
+        (Prior(component_mass=(21.5, 80)), "lower bound of component_mass"),
+        (Prior(chirp_mass=(15, 40), luminosity_distance=(10, 1000)), "upper bound of luminosity_distance"),
+    ],
+)
+def test_a_pressed_edge_is_named(prior, edge):
+    evidence = run_point(PointTask(cheap(prior, waveform="IMRPhenomXAS"), POINT, 1, target_error=0.2))
+    assert edge in evidence.flags[PRIOR_EDGE]
+
+
+def test_a_signal_longer_than_the_segment_is_flagged():
+    problem = cheap(duration=1.0, band=(20.0, 400.0), waveform="IMRPhenomXAS")
+    assert "lengthen the segment" in run_point(PointTask(problem, POINT, 1, 0.2)).flags[SEGMENT_TOO_SHORT]
+
+
+def test_a_forbidden_point_is_refused():
+    with pytest.raises(UsageError, match="cannot be reached"):
+        PointTask(cheap(), Point(0.5, 0.995), 1)
+
+
+def test_masses_that_merge_below_the_band_are_refused():
+    with pytest.raises(UsageError, match="no signal in the band"):
+        run_point(PointTask(replace(cheap(), prior=Prior(chirp_mass=(3000, 5000))), POINT, 1))
+
+
+def test_reweighting_matches_a_run_of_its_own(baseline):
+    problem = cheap()
+    tilted = tuple(replace(item, psd=item.psd * (problem.frequencies / 80) ** 0.1) for item in problem.detectors)
+    for other in (
+        replace(problem, detectors=tilted, waveform="IMRPhenomPv2"),
+        replace(problem, prior=Prior(chirp_mass=(21, 30), spins="uniform_chi_eff", distance="euclidean")),
+    ):
+        reweighted = run_reweight(ReweightTask(problem, POINT, baseline, other, 1))
+        assert not reweighted.flags
+        assert 0.05 < reweighted.efficiency < 1
+        assert agree(reweighted, run_point(PointTask(other, POINT, 2)))
+        assert not agree(reweighted, baseline)
+
+
+def test_reweighting_to_a_wider_mass_range_dilutes_the_evidence(baseline):
+    reweighted = run_reweight(ReweightTask(cheap(), POINT, baseline, cheap(Prior(chirp_mass=(15, 80))), 1))
+    assert not reweighted.flags
+    dilution = np.log((80**2 - 15**2) / (40**2 - 15**2))
+    assert reweighted.ln_evidence == pytest.approx(baseline.ln_evidence - dilution, abs=0.02)
+
+
+def test_reweighting_refuses_what_the_samples_do_not_cover(baseline):
+    problem = cheap()
+    for other, cause in (
+        (replace(problem, prior=Prior(chirp_mass=(29, 40))), "samples"),
+        (cheap(source=SOURCE | {"chirp_mass": 32.0}), "effective samples remain"),
+        (replace(problem, prior=replace(PRIOR, spin_magnitude=1.0)), "excluded"),
+    ):
+        assert cause in run_reweight(ReweightTask(problem, POINT, baseline, other, 1)).flags[TOO_FEW_SAMPLES]
+
+
+def test_reweighting_refuses_a_prior_that_uncovers_a_new_peak():
+    blind = cheap(Prior(chirp_mass=(40, 80)), waveform="IMRPhenomXAS")
+    task = ReweightTask(
+        blind, POINT, run_point(PointTask(blind, POINT, 1)), replace(blind, prior=Prior(chirp_mass=(15, 80))), 1
+    )
+    assert "excluded" in run_reweight(task).flags[TOO_FEW_SAMPLES]

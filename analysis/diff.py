@@ -158,6 +158,9 @@ def _compare_samples(old: Samples, new: Samples) -> Iterator[tuple[Topic, str]]:
     weights = _stored_weights(old), _stored_weights(new)
     if (weights[0] is None) != (weights[1] is None):
         yield "weights", "removed" if weights[1] is None else "added"
+    for name in shared:
+        if (before := _health(old.columns[name])) != (after := _health(new.columns[name])):
+            yield "columns", f"{name} was {before}, and is now {after}"
     if rows[0] != rows[1]:
         yield "rows", f"{rows[0]:,} -> {rows[1]:,}"
         return
@@ -173,6 +176,14 @@ def _compare_samples(old: Samples, new: Samples) -> Iterator[tuple[Topic, str]]:
     elif changed:
         which = f"all {len(changed)}" if len(changed) == len(names) > 1 else listing(changed, _MOST_NAMES)
         yield "columns", f"with new values: {which}"
+
+
+def _health(column: Floats) -> str:
+    finite = column[np.isfinite(column)]
+    if not len(finite):
+        return "without finite values"
+    kind = "constant" if len(column) > 1 and finite.min() == finite.max() else "varying"
+    return kind if len(finite) == len(column) else f"{kind} with gaps"
 
 
 def _same_rows(old: list[Floats], new: list[Floats]) -> bool:

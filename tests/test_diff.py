@@ -98,3 +98,14 @@ def test_bad_input_and_terminal_escapes(tmp_path):
         diff_releases(old, tmp_path / "gone.h5")
     lines = diff_lines(diff_releases(old, write_metafile(tmp_path / "v2.h5", {"\x1b[2J": draws()})))
     assert "renamed from model" in lines[-1] and "\x1b" not in "".join(lines)
+
+
+def test_a_destroyed_column_is_reported_when_the_rows_change_too(tmp_path):
+    from tests.releases import metafile, posterior
+
+    spoiled = posterior(rows=1000) | {"chi_p": np.full(1000, np.nan), "a_2": np.zeros(1000)}
+    old, new = metafile(tmp_path / "old.h5", {"A": posterior()}), metafile(tmp_path / "new.h5", {"A": spoiled})
+    assert [change.message for change in diff_releases(old, new).changes if change.topic == "columns"] == [
+        "a_2 was varying, and is now constant",
+        "chi_p was varying, and is now without finite values",
+    ]

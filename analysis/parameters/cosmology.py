@@ -56,6 +56,9 @@ class Cosmology:
             x = np.log1p(redshift)
         return np.asarray(x * np.interp(x, *self._table, left=np.nan, right=np.nan))
 
+    def comoving_volume(self, redshift: Floats) -> Floats:
+        return 4 / 3 * np.pi * self.comoving_distance(redshift) ** 3
+
     def luminosity_distance(self, redshift: Floats) -> Floats:
         return (1 + redshift) * self.comoving_distance(redshift)
 

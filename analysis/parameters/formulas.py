@@ -58,3 +58,19 @@ def chi_p(mass_ratio: Floats, in_plane_1: Floats, in_plane_2: Floats) -> Floats:
 def lambda_tilde(mass_ratio: Floats, lambda_1: Floats, lambda_2: Floats) -> Floats:
     primary, secondary = (1 + 12 * mass_ratio) * lambda_1, (mass_ratio + 12) * mass_ratio**4 * lambda_2
     return 16 / 13 * (primary + secondary) / (1 + mass_ratio) ** 5
+
+
+def delta_lambda(mass_ratio: Floats, lambda_1: Floats, lambda_2: Floats) -> Floats:
+    """Wade et al. 2014, eq. 6."""
+    eta, asymmetry = symmetric_mass_ratio(mass_ratio), (1 - mass_ratio) / (1 + mass_ratio)
+    of_sum = asymmetry * (1319 - 13272 * eta + 8944 * eta**2)
+    of_difference = 1319 - 15910 * eta + 32850 * eta**2 + 3380 * eta**3
+    return np.asarray((of_sum * (lambda_1 + lambda_2) + of_difference * (lambda_1 - lambda_2)) / (2 * 1319))
+
+
+def chi_p_2spin(mass_ratio: Floats, x_1: Floats, y_1: Floats, x_2: Floats, y_2: Floats) -> Floats:
+    """Thomas, Schmidt and Pratten 2021, eq. 9, from the in-plane spin components."""
+    weight = mass_ratio**2
+    first, second = np.hypot(x_1, y_1), weight * np.hypot(x_2, y_2)
+    total = np.hypot(x_1 + weight * x_2, y_1 + weight * y_2)
+    return np.asarray(total / np.where(first >= second, 1 + second, weight + first))

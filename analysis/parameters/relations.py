@@ -27,7 +27,7 @@ class Relation:
     @property
     def needs_cosmology(self) -> bool:
         """Such a function takes the cosmology before its inputs."""
-        return self.function in (Cosmology.redshift, Cosmology.luminosity_distance, Cosmology.comoving_distance)
+        return self.tolerance == COSMOLOGY or self.function is Cosmology.redshift
 
 
 def _masses_in_frame(frame: str) -> Iterator[Relation]:
@@ -63,6 +63,7 @@ def _frames() -> Iterator[Relation]:
     yield Relation("redshift", ("luminosity_distance",), Cosmology.redshift)
     yield Relation("luminosity_distance", ("redshift",), Cosmology.luminosity_distance, "dL(z)", COSMOLOGY)
     yield Relation("comoving_distance", ("redshift",), Cosmology.comoving_distance, "dC(z)", COSMOLOGY)
+    yield Relation("comoving_volume", ("redshift",), Cosmology.comoving_volume, "VC(z)", COSMOLOGY)
 
 
 def _angle_and_cosine(angle: str) -> Iterator[Relation]:
@@ -96,12 +97,19 @@ def _chi_eff_from_masses(mass_1: Floats, mass_2: Floats, spin_1z: Floats, spin_2
     return formulas.chi_eff(mass_2 / mass_1, spin_1z, spin_2z)
 
 
+def _chi_p_2spin_off_its_jump(mass_ratio: Floats, *in_plane: Floats) -> Floats:
+    """The formula jumps where both bodies' in-plane spins are equal, so rounding can put a row on either side."""
+    gap = np.hypot(*in_plane[:2]) - mass_ratio**2 * np.hypot(*in_plane[2:])
+    return np.where((gap == 0) | (np.abs(gap) > 2e-3), formulas.chi_p_2spin(mass_ratio, *in_plane), np.nan)
+
+
 @cache
 def relations() -> tuple[Relation, ...]:
     table = [*_masses(), *_frames(), *_spin_components("1"), *_spin_components("2")]
     for epoch in EPOCHS:
         table += _spins_at(epoch)
     tides = ("mass_ratio", "lambda_1", "lambda_2")
+    in_plane = ("spin_1x", "spin_1y", "spin_2x", "spin_2y")
     return (
         *table,
         *_angle_and_cosine("theta_jn"),
@@ -109,6 +117,9 @@ def relations() -> tuple[Relation, ...]:
         Relation("phi_12", ("phi_2", "phi_1"), lambda two, one: (two - one) % (2 * np.pi), "phi_2-phi_1", "angle"),
         Relation("viewing_angle", ("theta_jn",), lambda t: np.minimum(t, np.pi - t), "min(theta, pi-theta)", "angle"),
         Relation("lambda_tilde", tides, formulas.lambda_tilde, "mass-weighted tidal deformability", "mass"),
+        Relation("delta_lambda", tides, formulas.delta_lambda, "second tidal term", "spin"),
+        Relation("chi_p_2spin", ("mass_ratio", *in_plane), formulas.chi_p_2spin),
+        Relation("chi_p_2spin", ("mass_ratio", *in_plane), _chi_p_2spin_off_its_jump, "two-spin chi_p", "spin"),
     )
 
 

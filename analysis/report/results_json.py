@@ -22,10 +22,6 @@ def canonical(results: Results) -> Results:
     same: Results = decode(encode(results), Results)
     for shared_by_stages in (same.stages, same.findings, same.histograms):
         shared_by_stages.sort(key=lambda record: STAGES.index(stage_of(record)))
-    # With no follow-up to do, the command line passes through that stage and the app never starts it.
-    if [(row.check, row.status) for row in same.findings if row.stage == "followup"] == [("study", "skip")]:
-        same.findings = [row for row in same.findings if row.stage != "followup"]
-        same.stages = [row for row in same.stages if row.stage != "followup"]
     return same
 
 

@@ -88,7 +88,23 @@ def standardise(stored: Columns, dialect: Dialect, spec: SourceSpec, notes: list
     columns = _renamed(_numeric(_of_one_length(stored, notes), needed, notes), {**dialect.renames, **chosen}, notes)
     if dialect.convert:
         dialect.convert(columns, notes)
+    _read_signed_spins(columns, notes)
     return take_weights(columns, spec, notes)
+
+
+def _read_signed_spins(columns: Table, notes: list[Note]) -> None:
+    """Some codes mean a magnitude by `chi_1` and others the aligned component; only a negative value tells which."""
+    unread = [body for body in "12" if f"chi_{body}" in columns and not {f"spin_{body}z", f"a_{body}"} & columns.keys()]
+    signed = any((columns[f"chi_{body}"] < 0).any() for body in unread)
+    for stored, standard in ((f"chi_{body}", f"spin_{body}z") for body in unread):
+        if signed:
+            columns[standard] = columns.pop(stored)
+            notes.append(
+                Note("names", f"read {stored} as {standard}, since these spins have signs", parameter=standard)
+            )
+        else:
+            message = f"{stored} may be a magnitude or an aligned component; name it under `columns` in a study file"
+            notes.append(Note("names", message, "warn", stored))
 
 
 def _of_one_length(stored: Columns, notes: list[Note]) -> Columns:

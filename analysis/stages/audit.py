@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gwaudit.analysis.execution.workers import Workers
-from gwaudit.analysis.records.audit import Finding, StageRun
+from gwaudit.analysis.records.audit import StageRun
 from gwaudit.analysis.records.base import Stage
 from gwaudit.analysis.records.messages import EventFinished, Message, Progress, StageFinished
 from gwaudit.analysis.records.results import Results
@@ -16,6 +16,7 @@ from gwaudit.analysis.stages.event import Event
 from gwaudit.analysis.stages.information import information_steps
 from gwaudit.analysis.stages.preflight import take_inventory
 from gwaudit.analysis.stages.verify import verify
+from gwaudit.analysis.study.followup import FollowupSpec
 from gwaudit.analysis.study.model import Study
 
 _PROGRESS_REPORTS = 20
@@ -39,7 +40,8 @@ def audit_event(task: EventTask, workers: Workers | None = None) -> Iterator[Mes
     yield StageFinished(name, "preflight", inventory.results)
 
     verified = Results()
-    for stage in () if blocked else task.stages[1:]:
+    stages = [stage for stage in task.stages[1:] if stage != "followup" or task.study.followup_of(name)]
+    for stage in () if blocked else stages:
         yield Progress(name, stage, 0.0)
         results = Results()
         for piece in _run_stage(stage, event, verified, task.threads, workers):
@@ -65,8 +67,8 @@ def _run_stage(
         yield from _run_steps(event.name, stage, information_steps(event, verified), threads)
     elif stage == "divergence":
         yield from _run_steps(event.name, stage, divergence_steps(event, verified), threads)
-    else:
-        yield from _follow_up(event, workers)
+    elif event.study.followup and workers:
+        yield from _follow_up(event, event.study.followup, workers)
 
 
 def _run_steps(
@@ -83,14 +85,7 @@ def _run_steps(
         pool.shutdown(cancel_futures=True)
 
 
-def _follow_up(event: Event, workers: Workers | None) -> Iterator[Progress | Results]:
-    spec = event.study.followup_of(event.name)
-    if spec is None or workers is None:
-        message = "the study asks for no follow-up of this event"
-        yield Results(
-            findings=[Finding(event=event.name, stage="followup", check="study", status="skip", message=message)]
-        )
-        return
+def _follow_up(event: Event, spec: FollowupSpec, workers: Workers) -> Iterator[Progress | Results]:
     from gwaudit.analysis.stages.followup.stage import follow_up
     from gwaudit.analysis.views.density import standard_densities
 

@@ -1,10 +1,13 @@
 """Whether a parameter means the same in two analyses, and whether their priors allow the same values."""
 
+import re
 from dataclasses import dataclass
 
-from gwaudit.analysis.parameters.catalogue import describe
+from gwaudit.analysis.parameters.catalogue import PARAMETERS, describe
 from gwaudit.analysis.stages.binned import why_unusable
-from gwaudit.analysis.stages.checks.support import support
+from gwaudit.analysis.stages.checks.priors import distance_prior
+from gwaudit.analysis.stages.checks.support import CUT_ENDS, declared_arguments, declared_prior, support
+from gwaudit.analysis.stages.doubts import spread_through_prior
 from gwaudit.analysis.stages.event import Analysis
 from gwaudit.analysis.stats.marginal import Marginal
 
@@ -28,9 +31,40 @@ def why_incomparable(first: Analysis, second: Analysis, name: str) -> str:
     parameter = describe(name)
     frequencies = first.stored.reference_frequency, second.stored.reference_frequency
     # chi_eff is the one spin direction that precession conserves.
-    if parameter and parameter.epoch == "" and name != "chi_eff" and all(frequencies) and len(set(frequencies)) > 1:
+    precesses = (
+        parameter and parameter.epoch == "" and name != "chi_eff" and not (first.is_aligned and second.is_aligned)
+    )
+    if precesses and all(frequencies) and len(set(frequencies)) > 1:
         return "defined at different reference frequencies ({:g} and {:g} Hz)".format(*frequencies)
     return ""
+
+
+def prior_differences(first: Analysis, second: Analysis) -> dict[str, str]:
+    """By parameter, why its prior differs between the two: in a declared shape, an end, or a parameter behind it."""
+    faults = []
+    for name, parameter in PARAMETERS.items():
+        if name not in first.posterior or name not in second.posterior or parameter.conventional:
+            continue
+        shapes = _declared_shape(first, name), _declared_shape(second, name)
+        if all(shapes) and shapes[0] != shapes[1]:
+            faults.append(({name}, f"the priors of {name} differ: {shapes[0]} against {shapes[1]}"))
+        elif name in CUT_ENDS or any(shapes):
+            common = common_support(name, {each: each.posterior.marginal(name) for each in (first, second)})
+            faults += [({name}, common.cause)] if common else []
+    return spread_through_prior(second, faults) | spread_through_prior(first, faults)
+
+
+def _declared_shape(analysis: Analysis, name: str) -> str:
+    """Such as `PowerLaw(alpha=2)`; empty if none is declared. Bounds matter only where a posterior reaches them."""
+    if name == "luminosity_distance" and (shape := distance_prior(analysis)):
+        return shape
+    printed = declared_prior(analysis, name)
+    kind = re.match(r"(?:\w+\.)*(\w+)\(", printed)
+    if not kind or kind[1] == "Constraint":
+        return ""
+    numbers = sorted(declared_arguments(printed).items())
+    shape = ", ".join(f"{key}={value:g}" for key, value in numbers if key not in ("minimum", "maximum"))
+    return f"{kind[1]}({shape})" if shape else kind[1]
 
 
 def common_support(name: str, marginals: dict[Analysis, Marginal]) -> CommonSupport | None:
@@ -45,7 +79,8 @@ def common_support(name: str, marginals: dict[Analysis, Marginal]) -> CommonSupp
             low = max(min(each.low for each in marginals.values()), *(each.low for each in bounds.values()))
             high = min(max(each.high for each in marginals.values()), *(each.high for each in bounds.values()))
             end = bounds[narrow].high if marginals[wide].high > bounds[narrow].high else bounds[narrow].low
-            cause = f"the priors differ: {narrow.label} ends at {end:.3g}, and {share:.0%} of {wide.label} lies beyond"
+            cause = f"the priors of {name} differ: {narrow.label} ends at {end:.3g}"
+            cause += f", and {share:.0%} of {wide.label} lies beyond"
             cut = marginals[first].within(low, high), marginals[second].within(low, high)
             return CommonSupport(low, high, None if any(why_unusable(each, name) for each in cut) else cut, cause)
     return None

@@ -22,8 +22,8 @@ from gwaudit.analysis.stages.binned import (
     too_few_rows,
     why_unusable,
 )
-from gwaudit.analysis.stages.comparability import common_support, why_incomparable
-from gwaudit.analysis.stages.doubts import suspects
+from gwaudit.analysis.stages.comparability import common_support, prior_differences, why_incomparable
+from gwaudit.analysis.stages.doubts import mismatched_priors, suspects
 from gwaudit.analysis.stages.event import Analysis, Event
 from gwaudit.analysis.stages.noise import Floors, Halver
 from gwaudit.analysis.stats.bins import coarsen, is_resolved, shared_edges
@@ -34,6 +34,7 @@ from gwaudit.analysis.stats.resampling import bootstrap_counts, percentile
 
 # Two draws of one prior reach the floor now and then, but not twice the floor.
 _PRIORS_DIFFER = 2.0
+Pair = tuple[str, str, str, str]
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class _Side:
     table: Table
     random: Callable[[str, str], np.random.Generator]
     halver: Halver
+    # For a posterior, why a parameter is suspect; for a prior, why it is not the posterior's.
     doubts: dict[str, str]
 
 
@@ -66,10 +68,16 @@ def divergence_steps(event: Event, verified: Results) -> list[Callable[[], Resul
         finding = Finding(event=event.name, stage="divergence", check="pairs", status="skip", message=message)
         return [partial(Results, findings=[finding])]
     posteriors = [_side(event, each, each.posterior, "posterior", suspects(each, verified)) for each in individuals]
-    priors = [_side(event, each, each.prior, "prior", {}) for each in individuals if each.prior]
+    priors = [
+        _side(event, each, each.prior, "prior", mismatched_priors(each, verified)) for each in individuals if each.prior
+    ]
     message = "no prior samples, so no prior-against-prior check; only differing ends of priors can be noticed"
     findings = [each.finding("divergence", "prior_check", "skip", message) for each in individuals if not each.prior]
-    steps = [partial(_compare_parameter, name, posteriors, priors) for name in event.parameters()]
+    differences = {
+        (first.source, first.label, second.source, second.label): prior_differences(first, second)
+        for first, second in combinations(individuals, 2)
+    }
+    steps = [partial(_compare_parameter, name, posteriors, priors, differences) for name in event.parameters()]
     return [partial(Results, findings=findings), *steps]
 
 
@@ -80,25 +88,34 @@ def _side(event: Event, analysis: Analysis, table: Table, kind: Kind, doubts: di
     return _Side(analysis, table, random, Halver(table, random), doubts)
 
 
-def _compare_parameter(name: str, posteriors: list[_Side], priors: list[_Side]) -> Results:
+def _compare_parameter(
+    name: str, posteriors: list[_Side], priors: list[_Side], differences: dict[Pair, dict[str, str]]
+) -> Results:
     results, of_priors = _compare_sides(name, "posterior", posteriors), _compare_sides(name, "prior", priors)
-    by_pair = {_pair_and_bins(record): record for record in of_priors.divergence}
-    results.divergence = [_beside_prior(record, by_pair.get(_pair_and_bins(record))) for record in results.divergence]
+    by_pair = {(_pair(record), record.bins): record for record in of_priors.divergence}
+    results.divergence = [
+        _beside_prior(record, by_pair.get((_pair(record), record.bins)), differences[_pair(record)].get(name, ""))
+        for record in results.divergence
+    ]
     results.extend(of_priors)
     return results
 
 
-def _pair_and_bins(record: Divergence) -> tuple[str, str, str, str, int]:
-    return record.source_a, record.label_a, record.source_b, record.label_b, record.bins
+def _pair(record: Divergence) -> Pair:
+    return record.source_a, record.label_a, record.source_b, record.label_b
 
 
-def _beside_prior(record: Divergence, prior: Divergence | None) -> Divergence:
-    if prior is None or prior.js_bits is None or record.js_bits is None:
+def _beside_prior(record: Divergence, prior: Divergence | None, inferred: str) -> Divergence:
+    """Where both priors are stored, their own JS decides whether a difference elsewhere reaches this parameter."""
+    if record.js_bits is None:
         return record
-    record = replace(record, prior_js_bits=prior.js_bits)
-    if prior.js_bits <= _PRIORS_DIFFER * (prior.grouped_noise_floor or 0):
+    cause = inferred
+    if prior and prior.js_bits is not None:
+        record = replace(record, prior_js_bits=prior.js_bits)
+        differ = prior.js_bits > _PRIORS_DIFFER * (prior.grouped_noise_floor or 0)
+        cause = f"the priors differ too (JS {prior.js_bits:.3f} bits)" if differ else ""
+    if not cause or cause in record.message:
         return record
-    cause = f"the priors differ too (JS {prior.js_bits:.3f} bits)"
     return replace(record, priors_differ=True, status="warn", message=joined(cause, record.message))
 
 
@@ -110,6 +127,8 @@ def _compare_sides(name: str, kind: Kind, sides: list[_Side]) -> Results:
     causes = [why_unusable(marginal, side.analysis.label) for side, marginal in zip(sides, marginals, strict=True)]
     relative = [is_relative_time(name, marginal) for marginal in marginals]
     for index, side in enumerate(sides):
+        if kind == "prior" and name in side.doubts:
+            causes[index] = f"withheld, since the stored prior of {side.analysis.label} is not its posterior's"
         if relative[index] and not all(relative):
             causes[index] = f"{side.analysis.label} counts time from the trigger, not from GPS zero"
 

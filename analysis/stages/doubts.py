@@ -1,16 +1,22 @@
 """What verification means for the later stages: which parameters are in doubt, and why."""
 
+from collections.abc import Callable, Iterable
+
 from gwaudit.analysis.parameters.catalogue import PARAMETERS
 from gwaudit.analysis.records.audit import Finding, Identity
 from gwaudit.analysis.records.results import Results
+from gwaudit.analysis.stages.checks.contents import zeroed_columns
 from gwaudit.analysis.stages.checks.priors import MISMATCH, OUT_OF_BOUNDS
+from gwaudit.analysis.stages.checks.ranges import columns_of
 from gwaudit.analysis.stages.event import Analysis
 
-# Everything whose prior changes with the distance prior.
-_DISTANCE_DEPENDENT = {
+Faults = list[tuple[set[str], str]]
+_MASSES = {name for name, parameter in PARAMETERS.items() if parameter.frame}
+_DISTANCES = {name for name, parameter in PARAMETERS.items() if parameter.family == "distance"}
+_SOURCE_FRAME = {
     name
     for name, parameter in PARAMETERS.items()
-    if parameter.family == "distance" or parameter.frame == "source" or parameter.group == "radiated_energy"
+    if parameter.frame == "source" or parameter.group == "radiated_energy"
 }
 
 
@@ -18,42 +24,49 @@ def _about(analysis: Analysis, record: Finding | Identity) -> bool:
     return (record.source, record.label) == (analysis.source, analysis.label)
 
 
-def _spread(analysis: Analysis, faults: list[tuple[set[str], str]]) -> dict[str, str]:
-    """Each fault's cause for its columns and all that follow from them; a column's own fault comes first."""
+def _spread(faults: Faults, reach: Callable[[set[str]], Iterable[str]]) -> dict[str, str]:
+    """Each fault's cause for its columns and all that they reach; a column's own fault comes first."""
     causes: dict[str, str] = {}
-    for columns, cause in faults:
+    for columns, cause in [*faults, *((set(reach(columns)), cause) for columns, cause in faults)]:
         causes = dict.fromkeys(columns, cause) | causes
-    for columns, cause in faults:
-        causes = dict.fromkeys(analysis.posterior.downstream(columns), cause) | causes
     return causes
 
 
+def spread_through_prior(analysis: Analysis, faults: Faults) -> dict[str, str]:
+    """For causes that concern some parameters' priors: every parameter whose prior changes with those."""
+
+    def reach(columns: set[str]) -> set[str]:
+        intrinsic = columns - _DISTANCES - _SOURCE_FRAME
+        reached = analysis.posterior.downstream(intrinsic)
+        if any(PARAMETERS[name].family == "mass" for name in intrinsic):
+            reached |= _MASSES
+        return reached if intrinsic == columns else reached | _DISTANCES | _SOURCE_FRAME
+
+    return _spread(faults, reach)
+
+
 def suspects(analysis: Analysis, verified: Results) -> dict[str, str]:
-    """Parameters that a failed identity, ordering or range touches."""
+    """Parameters that a failed identity, ordering or range touches, or that rest on a column of zeros."""
+    failed = f"{analysis.label} failed verification"
     faults = [
-        (set(identity.columns), f"{analysis.label} failed verification: {identity.message}")
+        (set(identity.columns), f"{failed}: {identity.message}")
         for identity in verified.identities
         if identity.status == "fail" and _about(analysis, identity)
     ]
-    for finding in verified.findings:
-        if finding.status == "fail" and finding.check in ("ordering", "range") and _about(analysis, finding):
-            columns = {finding.parameter, *analysis.posterior.roots(finding.parameter)}
-            if finding.check == "ordering":
-                columns.add(finding.parameter.replace("_1", "_2"))
-            faults.append((columns, f"{analysis.label} failed verification: {finding.message}"))
-    return _spread(analysis, faults)
+    faults += [
+        (columns_of(analysis, finding), f"{failed}: {finding.message}")
+        for finding in verified.findings
+        if finding.status == "fail" and finding.check in ("ordering", "range") and _about(analysis, finding)
+    ]
+    faults += [({name}, f"{name} of {analysis.label} is 0 in every row") for name in zeroed_columns(analysis)]
+    return _spread(faults, analysis.posterior.downstream)
 
 
 def mismatched_priors(analysis: Analysis, verified: Results) -> dict[str, str]:
     """Parameters whose stored prior is not the one that the posterior was drawn under."""
-    mismatches = [
-        finding
+    faults = [
+        ({finding.parameter}, finding.message)
         for finding in verified.findings
         if finding.status == "warn" and finding.check in (MISMATCH, OUT_OF_BOUNDS) and _about(analysis, finding)
     ]
-    intrinsic = [({each.parameter}, each.message) for each in mismatches if each.parameter not in _DISTANCE_DEPENDENT]
-    causes = _spread(analysis, intrinsic)
-    for finding in mismatches:
-        if finding.parameter in _DISTANCE_DEPENDENT:
-            causes |= dict.fromkeys(_DISTANCE_DEPENDENT, finding.message)
-    return causes
+    return spread_through_prior(analysis, faults)

@@ -17,9 +17,12 @@ from gwaudit.analysis.study.model import Study
 EARLIEST_GPS_TIME = 1e8
 _SAME_MERGER_SECONDS = 2.0
 # Rewordings of other parameters: audited where a file stores them, but not derived unasked.
-_SELDOM_WANTED = {"inverted_mass_ratio", "comoving_distance", "viewing_angle", "cos_iota", "phi_1", "phi_2"} | {
-    f"chi_{body}_in_plane{epoch}" for body in "12" for epoch in EPOCHS
+_SELDOM_WANTED = {
+    *("inverted_mass_ratio", "comoving_distance", "comoving_volume", "viewing_angle", "cos_iota"),
+    *("phi_1", "phi_2", "chi_p_2spin", "delta_lambda"),
+    *(f"chi_{body}_in_plane{epoch}" for body in "12" for epoch in EPOCHS),
 }
+_NO_PRECESSION = 1e-7
 
 
 @dataclass(eq=False)
@@ -59,8 +62,17 @@ class Analysis:
         for name in sorted(clocks, key=lambda name: name != "geocent_time"):
             times = self.posterior.marginal(name)
             if len(times) and times.low > EARLIEST_GPS_TIME:
-                return times.quantiles(0.5)[0]
+                median = times.quantiles(0.5)[0]
+                # Single precision or six digits leave a whole number that cannot tell one merger from the next.
+                return None if median.is_integer() and median in (times.low, times.high) else median
         return None
+
+    @cached_property
+    def is_aligned(self) -> bool:
+        """True if the rows show that no spin has a component in the orbital plane."""
+        names = [name for name in ("chi_1_in_plane", "chi_2_in_plane") if name in self.posterior]
+        marginals = [self.posterior.marginal(name) for name in names]
+        return len(names) == 2 and all(len(each) and each.high < _NO_PRECESSION for each in marginals)
 
     def is_another_merger(self, other: "Analysis") -> bool:
         if self.gps_time is None or other.gps_time is None:

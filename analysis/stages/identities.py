@@ -9,19 +9,21 @@ from msgspec.structs import replace
 from gwaudit.analysis.arrays import Floats, Integers
 from gwaudit.analysis.errors import UsageError
 from gwaudit.analysis.parameters.catalogue import PARAMETERS
-from gwaudit.analysis.parameters.cosmology import Cosmology
 from gwaudit.analysis.parameters.relations import Relation, relations
 from gwaudit.analysis.parameters.table import Table
 from gwaudit.analysis.records.audit import Identity
-from gwaudit.analysis.stages.checks.cosmology import infer
+from gwaudit.analysis.stages.checks.cosmology import Fit, infer
+from gwaudit.analysis.stages.checks.rounding import Rounding
 from gwaudit.analysis.stages.event import Analysis
 from gwaudit.analysis.stages.tolerances import tolerances
 from gwaudit.analysis.stats.intervals import central
 from gwaudit.analysis.stats.marginal import Marginal
-from gwaudit.analysis.stats.precision import Precision, stored_precision
+from gwaudit.analysis.stats.precision import Precision
 
 # With fewer digits than this, rounding would hide faults that matter.
 _FEWEST_TELLING_DIGITS = 3
+# An azimuth that rounding can turn this far (rad) belongs to a spin too short to have one.
+_LOST_DIRECTION = 0.2
 
 
 @dataclass(frozen=True)
@@ -41,11 +43,14 @@ class _Check:
     relation: Relation
     others: Table
     columns: frozenset[str]
-    cosmology: Cosmology | None
+    rounding: Rounding
+    fit: Fit | None
 
     def recompute(self, table: Table, stored: Floats) -> Floats:
-        values = table.evaluate(self.relation, self.cosmology)
-        period = PARAMETERS[self.relation.target].period
+        if self.fit:
+            candidates = np.array([table.evaluate(self.relation, each) for each in self.fit.cosmologies])
+            return np.take_along_axis(candidates, np.abs(candidates - stored).argmin(axis=0)[None], axis=0).ravel()
+        values, period = table.evaluate(self.relation, None), PARAMETERS[self.relation.target].period
         return values if period is None else values - period * np.round((values - stored) / period)
 
 
@@ -64,6 +69,7 @@ def residuals(analysis: Analysis, parameter: str, identity: str) -> Residuals:
 def _checks(table: Table) -> list[_Check]:
     """Every identity that the stored columns allow, once for each set of columns that it ties together."""
     checks: dict[tuple[str, frozenset[str]], _Check] = {}
+    rounding = Rounding(table)
     for relation in relations():
         if not relation.tolerance or relation.target not in table.stored:
             continue
@@ -74,7 +80,7 @@ def _checks(table: Table) -> list[_Check]:
         if relation.needs_cosmology and fit is None:
             continue
         columns = others.roots(*relation.inputs) | {relation.target}
-        checks.setdefault((relation.target, columns), _Check(relation, others, columns, fit.cosmology if fit else None))
+        checks.setdefault((relation.target, columns), _Check(relation, others, columns, rounding, fit))
     return sorted(checks.values(), key=lambda check: (check.relation.target, check.relation.text))
 
 
@@ -86,22 +92,23 @@ def _residuals(table: Table, check: _Check) -> Residuals:
         rows = np.flatnonzero(np.isfinite(difference) & table.weighted_rows)
         allowed, precision = tolerance.absolute + tolerance.relative * np.abs(stored), None
         if (difference > allowed)[rows].any():
-            precisions = {name: stored_precision(table[name]) for name in sorted(check.columns)}
-            allowed = allowed + _rounding_allowance(table, check, recomputed, precisions)
-            precision = min(precisions.values(), key=lambda each: min(each.digits, 7 if each.single else 17))
+            allowed = allowed + _rounding_allowance(table, check, recomputed)
+            precisions = [check.rounding.stored(name)[1] for name in sorted(check.columns)]
+            precision = min(precisions, key=lambda each: each.telling_digits)
     return Residuals(rows, stored[rows], recomputed[rows], allowed[rows], precision)
 
 
-def _rounding_allowance(table: Table, check: _Check, recomputed: Floats, precisions: dict[str, Precision]) -> Floats:
+def _rounding_allowance(table: Table, check: _Check, recomputed: Floats) -> Floats:
     """The stored column's own rounding, plus the most that each input's rounding moves the recomputed value."""
     target = check.relation.target
-    allowance = precisions[target].error(table[target])
+    allowance = check.rounding.error(target)
     for name in sorted(check.columns - {target}):
-        error, parameter = precisions[name].error(table[name]), PARAMETERS[name]
+        error, parameter = check.rounding.error(name), PARAMETERS[name]
         nudged = (np.clip(table[name] + sign * error, parameter.low, parameter.high) for sign in (-1, 1))
         moved = [check.recompute(Table({**check.others.stored, name: each}), recomputed) for each in nudged]
         allowance += np.nan_to_num(np.fmax(*(np.abs(each - recomputed) for each in moved)))
-    return allowance
+    period = PARAMETERS[target].period
+    return allowance if period is None else np.where(allowance > _LOST_DIRECTION, period / 2, allowance)
 
 
 def _judge(analysis: Analysis, check: _Check) -> Identity:
@@ -123,7 +130,7 @@ def _judge(analysis: Analysis, check: _Check) -> Identity:
     if not len(found.rows):
         return record
     weights = None if table.weights is None else table.weights[found.rows]
-    return _with_verdict(_with_errors(record, found, weights), found.precision, check.cosmology)
+    return _with_verdict(_with_errors(record, found, weights), found.precision, check.fit)
 
 
 def _with_errors(record: Identity, found: Residuals, weights: Floats | None) -> Identity:
@@ -144,8 +151,8 @@ def _with_errors(record: Identity, found: Residuals, weights: Floats | None) -> 
     )
 
 
-def _with_verdict(record: Identity, precision: Precision | None, cosmology: Cosmology | None) -> Identity:
-    under = f"under {cosmology.name}" if cosmology else ""
+def _with_verdict(record: Identity, precision: Precision | None, fit: Fit | None) -> Identity:
+    under = f"under {fit}" if fit else ""
     if record.fraction_outside:
         rows = f"{round(record.fraction_outside * record.rows)} of {record.rows} rows"
         cause = f"{record.parameter} differs from {record.identity} in {rows}, by up to {record.max_abs_error:.3g}"

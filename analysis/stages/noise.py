@@ -9,7 +9,7 @@ import numpy as np
 from gwaudit.analysis.arrays import Floats, Integers
 from gwaudit.analysis.parameters.table import Table
 from gwaudit.analysis.records.base import BIN_COUNTS
-from gwaudit.analysis.stages.checks.contents import NOTABLE_REPEATS, intrinsic_fingerprints
+from gwaudit.analysis.stages.checks.contents import NOTABLE_REPEATS, intrinsic_fingerprints, repeated_share
 from gwaudit.analysis.stats.bins import coarsen
 from gwaudit.analysis.stats.js import js_replicates
 from gwaudit.analysis.stats.marginal import Marginal
@@ -27,7 +27,7 @@ class Halver:
         self._groups: Integers | None = None
         hashes = intrinsic_fingerprints(table)
         self._group_count = distinct_count(hashes)
-        if self._group_count < (1 - NOTABLE_REPEATS) * table.rows:
+        if repeated_share(hashes, table) > NOTABLE_REPEATS:
             self._groups = np.unique(hashes, return_inverse=True)[1]
         # Halvings of single rows are costly to draw, so all parameters share them.
         self._draw_sides = cache(lambda units: random_sides(units, random("", "halves")))

@@ -164,7 +164,8 @@ def _table(samples: Samples) -> Table:
 
 
 def _role(stored: StoredAnalysis) -> Role:
-    letters = re.sub("[^a-z]", "", stored.label.lower())
+    # A table named after a catalogue's file is not a mixture for that: there, "combined" is the file of all labels.
+    letters = re.sub("[^a-z]", "", stored.label.lower()).replace("combinedpedatarelease", "")
     return "combined" if stored.mixture_of or _COMBINED.search(letters) else "individual"
 
 

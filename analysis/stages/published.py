@@ -12,8 +12,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from gwaudit.analysis.parameters.table import Table
-from gwaudit.analysis.records.audit import CENTRAL, HPD_IN_COSINE, Published
+from gwaudit.analysis.records.audit import CENTRAL, HPD_IN_COSINE, Finding, Published
 from gwaudit.analysis.records.base import Status
+from gwaudit.analysis.records.results import Results
 from gwaudit.analysis.sources.faults import listing
 from gwaudit.analysis.stages.event import Analysis, Event
 from gwaudit.analysis.stats.intervals import Interval, central, hpd_in_cosine, shortest
@@ -45,9 +46,14 @@ def catalogue(path: Path) -> list[PublishedSpec]:
     return read_catalogue(path)
 
 
-def check_published(event: Event) -> list[Published]:
+def check_published(event: Event) -> Results:
     own = [spec for spec in event.study.published if spec.event == event.name]
     records = [record for spec in own for record in _check_table(event, spec, event.analyses, "fail")]
+    catalogued, findings = _check_catalogues(event), []
+    if (event.study.published or event.study.catalogues) and all(row.status == "skip" for row in records + catalogued):
+        cause = next((row.message for row in records + catalogued), f"none is for {event.name}")
+        message = f"none of the published values that were given could be compared: {cause}"
+        findings.append(Finding(event=event.name, stage="verify", check="published", status="warn", message=message))
     covered = {(record.source, record.label, record.parameter) for record in records}
     for table in _built_in_tables():
         printed_from = [
@@ -62,7 +68,7 @@ def check_published(event: Event) -> list[Published]:
                 )
             if (record.source, record.label, record.parameter) not in covered:
                 records.append(record)
-    return records + _check_catalogues(event)
+    return Results(published=records + catalogued, findings=findings)
 
 
 def _check_catalogues(event: Event) -> list[Published]:

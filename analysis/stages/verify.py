@@ -1,9 +1,9 @@
 """Stage 2: is each analysis consistent with itself, with what it declares and with what was printed?"""
 
-from gwaudit.analysis.records.audit import Finding
 from gwaudit.analysis.records.results import Results
 from gwaudit.analysis.stages.checks.cosmology import check_cosmology
 from gwaudit.analysis.stages.checks.mixtures import check_mixtures
+from gwaudit.analysis.stages.checks.prior_samples import check_prior_samples
 from gwaudit.analysis.stages.checks.priors import check_priors
 from gwaudit.analysis.stages.checks.ranges import check_ranges
 from gwaudit.analysis.stages.checks.support import check_edges
@@ -17,7 +17,7 @@ from gwaudit.analysis.stages.summaries import missing_headline_tilt, summarise, 
 def verify(event: Event) -> Results:
     results = Results()
     for analysis in event.analyses:
-        for check in (check_ranges, check_cosmology, check_priors, check_edges):
+        for check in (check_ranges, check_cosmology, check_priors, check_prior_samples, check_edges):
             results.findings += check(analysis)
         identities = list(check_identities(analysis))
         results.identities += identities
@@ -26,12 +26,7 @@ def verify(event: Event) -> Results:
             results.findings.append(analysis.finding("verify", "identities", "skip", message))
         results.summaries += missing_headline_tilt(event, analysis)
     results.findings += check_mixtures(event)
-    results.published += check_published(event)
-    if (event.study.published or event.study.catalogues) and not results.published:
-        message = f"the published values that were given include none for {event.name}"
-        results.findings.append(
-            Finding(event=event.name, stage="verify", check="published", status="warn", message=message)
-        )
+    results.extend(check_published(event))
     doubts = {analysis: suspects(analysis, results) for analysis in event.analyses}
     for name in event.parameters():
         marginals = {each: each.posterior.marginal(name) for each in event.analyses if name in each.posterior}

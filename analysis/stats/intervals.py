@@ -52,10 +52,11 @@ def circular(marginal: Marginal, period: float) -> Interval:
 
     The median lies in [0, period); the ends are not wrapped, so they may lie outside.
     """
-    turns = (marginal.values * (2 * np.pi / period)).astype(np.float32)  # ample for placing the cut
+    wrapped = marginal.values % period if max(-marginal.low, marginal.high) > 4 * period else marginal.values
+    turns = (wrapped * (2 * np.pi / period)).astype(np.float32)  # ample for placing the cut
     sine, cosine = (float(np.average(part(turns), weights=marginal.weights)) for part in (np.sin, np.cos))
     cut = np.arctan2(sine, cosine) * period / (2 * np.pi) - period / 2
-    unrolled = marginal.values - period * np.floor((marginal.values - cut) / period)
+    unrolled = wrapped - period * np.floor((wrapped - cut) / period)
     interval = central(Marginal(unrolled, marginal.weights))
     shift = period * (interval.median // period)
     return Interval(*(value - shift for value in interval))

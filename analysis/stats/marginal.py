@@ -66,9 +66,10 @@ class Marginal:
 
     @cached_property
     def standard_deviation(self) -> float:
-        offsets = self.values - self.values[len(self) // 2]
+        scale = max(-self.low, self.high) or 1.0  # squares of huge values would overflow
+        offsets = self.values / scale - self.values[len(self) // 2] / scale
         mean = np.average(offsets, weights=self.weights)
-        return float(np.sqrt(np.average(np.square(offsets - mean), weights=self.weights)))
+        return scale * float(np.sqrt(np.average(np.square(offsets - mean), weights=self.weights)))
 
     def _share(self, start: int, stop: int) -> float:
         return (stop - start) / len(self) if self.weights is None else float(self.weights[start:stop].sum())

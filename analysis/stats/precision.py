@@ -9,9 +9,10 @@ from gwaudit.analysis.arrays import Floats
 from gwaudit.analysis.stats.marginal import Marginal
 
 _SAMPLE = 64
-_ENOUGH_DISTINCT = 12
+_ENOUGH_DISTINCT = 4
 _DIGITS_OF_A_CONSTANT = 6  # 0.5 in every row says nothing of the format; this is printf's default
 _SINGLE_DIGITS = 7
+_SHORT_DIGITS = 10  # longer text meets the plain tolerances
 # Single-precision columns were usually also computed in single precision, over a few operations.
 _SINGLE_ERROR = 4 * float(np.finfo(np.float32).eps)
 _DOUBLE_ERROR = float(np.finfo(np.float64).eps)
@@ -31,6 +32,10 @@ class Precision:
         binary = sizes * (_SINGLE_ERROR if self.single else _DOUBLE_ERROR)
         return np.asarray(np.maximum(10.0**last_digit / 2, binary))
 
+    @property
+    def telling_digits(self) -> int:
+        return min(self.digits, _SINGLE_DIGITS) if self.single else self.digits
+
     def __str__(self) -> str:
         return "single precision" if self.single else f"{self.digits} digits"
 
@@ -46,6 +51,23 @@ def stored_precision(column: Floats) -> Precision:
     if len(sample) < _ENOUGH_DISTINCT:
         return Precision(max(digits, _DIGITS_OF_A_CONSTANT), single=single)
     return Precision(digits, max(-int(number.exponent) for number in written), single)
+
+
+def storage_errors(column: Floats) -> tuple[Floats, Precision]:
+    """Each value's rounding error, and the coarsest precision found. A mixture's rows can differ in precision."""
+    precisions = [stored_precision(column)]
+    errors = precisions[0].error(column)
+    with np.errstate(all="ignore"):
+        scaled = column * 10.0 ** (_SHORT_DIGITS - 1 - np.floor(np.log10(np.abs(column))))
+        classes = (
+            np.abs(scaled - np.round(scaled)) <= 4 * np.spacing(np.abs(scaled)),
+            column == column.astype(np.float32),
+        )
+    for members in classes:
+        if len(np.unique(column[members])) >= _SAMPLE:
+            precisions.append(stored_precision(column[members]))
+            errors[members] = np.maximum(errors[members], precisions[-1].error(column[members]))
+    return errors, min(precisions, key=lambda precision: precision.telling_digits)
 
 
 def _came_from_single(value: float) -> bool:

@@ -41,6 +41,7 @@ def load_study(
     if len(followups) > 1 or len(seeds) > 1:
         raise UsageError("these study files each have their own follow-up or seed; run them one at a time")
     _check_parameters(parameters, "--parameters")
+    event = event and re.sub(r"(?i)^gw(?=\d{6})", "GW", event)
     study = Study(
         source=tuple(replace(spec, event=spec.event or event) for part in parts for spec in part.source),
         published=tuple(table for part in parts for table in part.published),

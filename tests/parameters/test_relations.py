@@ -74,3 +74,15 @@ def test_two_frames_of_a_mass_outrank_an_assumed_cosmology():
 @pytest.mark.parametrize("name", ["log_likelihood", "weights", "recalib_H1_phase_0", "neff", "time_jitter", "Npts"])
 def test_sampler_leftovers_are_no_parameters(name):
     assert describe(name) is None
+
+
+def test_the_rarer_formulas_agree_with_pesummary():
+    from pesummary.gw import conversions
+
+    names = ["mass_2", "spin_1x", "spin_1y", "spin_2x", "spin_2y", "lambda_1", "lambda_2", "redshift"]
+    columns = dict(zip(names, np.random.default_rng(2).uniform(0.01, 0.7, (8, 200)), strict=True))
+    table, masses = Table(columns | {"mass_1": np.ones(200)}, cosmology=PLANCK15), (np.ones(200), columns["mass_2"])
+    assert table["chi_p_2spin"] == pytest.approx(conversions.chi_p_2spin(*masses, *(columns[n] for n in names[1:5])))
+    tides = columns["lambda_1"], columns["lambda_2"]
+    assert table["delta_lambda"] == pytest.approx(conversions.delta_lambda_from_lambda1_lambda2(*tides, *masses))
+    assert table["comoving_volume"] == pytest.approx(conversions.comoving_volume_from_z(columns["redshift"]))

@@ -122,3 +122,33 @@ def test_equal_labels_in_two_files_stay_apart_and_draw_independently(tmp_path):
     row = at_40(audit(*paths, jobs=1).divergence)
     assert (row.source_a, row.source_b, row.js_bits) == ("x/samples.h5", "y/samples.h5", 0)
     assert row.mc_lower > 0.001
+
+
+@pytest.mark.parametrize(
+    ("name", "declared", "reached"),
+    [
+        ("luminosity_distance", ["PowerLaw(alpha=2, minimum=1)", "UniformSourceFrame(minimum=1)"], "mass_1_source"),
+        ("chi_2", ["AlignedSpin(minimum=-0.05, maximum=0.05)", "AlignedSpin(minimum=-1, maximum=1)"], "chi_eff"),
+    ],
+)
+def test_declared_priors_that_differ_are_named_where_they_reach(compared, name, declared, reached):
+    names = ["mass_1", "mass_2", "luminosity_distance", "spin_1z", "spin_2z"]
+    analyses = {label: posterior(label, only=names) for label in "AB"}
+    analyses["A"]["spin_2z"] *= 0.05 if name == "chi_2" else 1
+    extra = {f"{label}/priors/analytic/{name}": text for label, text in zip("AB", declared, strict=True)}
+    rows = compared(analyses, ["mass_1", "mass_1_source", "chi_eff"], extra=extra).divergence
+    assert {row.parameter for row in rows if row.priors_differ} == {reached}
+
+
+def test_a_rejected_prior_is_not_compared(tmp_path):
+    paths = [metafile(tmp_path / f"{name}.h5", {"A": posterior(name)}, {"A": prior()}) for name in ("cosmo", "nocosmo")]
+    rows = audit(*paths, parameters=["luminosity_distance"], jobs=1).divergence
+    assert at_40(rows, kind="prior").js_bits is None
+    assert at_40(rows, kind="posterior").priors_differ
+
+
+def test_a_time_rounded_away_separates_no_mergers(compared):
+    first, second = posterior(), posterior("B")
+    first["geocent_time"] += 50
+    second["geocent_time"] = (second["geocent_time"] + 50).astype(np.float32)
+    assert at_40(compared({"A": first, "B": second}, ["chi_eff"]).divergence).status == "pass"

@@ -125,3 +125,10 @@ def test_a_crash_in_one_event_is_reported_and_the_rest_finish(folder, monkeypatc
     ]
     assert one(results.stages, event="GW200101", stage="preflight").state == "done"
     assert {row.event for row in results.divergence} == {"GW200202"}
+
+
+@pytest.mark.parametrize(("first", "read"), [(-0.2, True), (0.2, False)])
+def test_chi_1_is_an_aligned_spin_only_where_it_has_signs(tmp_path, first, read):
+    (tmp_path / "table.csv").write_text(f"mass_1,mass_2,chi_1,chi_2\n30,20,{first},0.1\n31,21,0.3,0.4\n")
+    results = audit(tmp_path / "table.csv", stages=["preflight"])
+    assert ("chi_eff" in one(results.analyses).derived) == read == (not alarms(results))

@@ -68,3 +68,10 @@ def test_a_catalogue_export_is_matched_by_its_closest_version(data):
     from_catalogue = results.published[5:]
     assert len(from_catalogue) >= 5
     assert all("GWTC-1" in row.citation and row.status != "fail" for row in from_catalogue)
+
+
+def test_built_in_values_do_not_hide_that_the_users_own_went_unchecked(data, tmp_path):
+    (tmp_path / "typo.toml").write_text('[[published]]\nevent = "GW170680"\nvalues.chi_eff = "0.9"\n')
+    release = data / "releases/GW170608_GWTC-1.hdf5"
+    results = audit(release, event="gw170608", published=[tmp_path / "typo.toml"], stages=["verify"])
+    assert len(results.published) == 5 and one(alarms(results)).check == "published"

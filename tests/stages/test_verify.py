@@ -80,7 +80,7 @@ def test_swapped_masses_fail_and_are_not_repaired(verified):
     columns = posterior(only=["mass_1", "mass_2"])
     columns["mass_1"][5], columns["mass_2"][5] = columns["mass_2"][5], columns["mass_1"][5]
     results = verified(columns)
-    assert failed(results) == {"mass_1", "mass_ratio"}
+    assert failed(results) == {"mass_2", "mass_ratio"}
     assert "row 6" in one(results.findings, check="ordering").message
     assert one(results.summaries, parameter="chirp_mass").status == "warn"
 
@@ -226,3 +226,70 @@ def test_tilts_are_reported_under_their_own_epoch_alone(verified):
     rows = rows_of(verified(columns).summaries, convention="90% HPD in cosine")
     assert [(row.parameter, row.status) for row in rows] == [("tilt_1", "pass"), ("tilt_1_infinity", "skip")]
     assert rows[0].median == pytest.approx(np.degrees(np.median(Table(columns)["tilt_1"])))
+
+
+@pytest.mark.parametrize("farthest", [250, 500])
+def test_a_nearby_events_old_prior_is_withheld_too(tmp_path, farthest):
+    scale = {"luminosity_distance": farthest / 3000}
+    near = [{name: each[name] * scale.get(name, 1) for name in SAMPLED} for each in (posterior(), prior(rows=5000))]
+    assert gains(tmp_path / "mixed_cosmo.h5", *near)["luminosity_distance"].kl_bits is None
+
+
+def test_faults_in_the_prior_samples_withhold_what_they_touch(tmp_path):
+    names = ["mass_1", "mass_2", "a_1"]
+    unordered = {name: prior()[name] for name in names}
+    unordered["mass_1"][::2], unordered["mass_2"][::2] = prior()["mass_2"][::2], prior()["mass_1"][::2]
+    rows = gains(tmp_path / "unordered.h5", posterior(only=names), unordered)
+    assert "in the prior samples" in rows["mass_1"].message and rows["chirp_mass"].kl_bits is None
+    assert rows["a_1"].status == "pass"
+    narrower = {"A/priors/analytic/chirp_mass": "Uniform(minimum=22, maximum=34)"}
+    assert gains(tmp_path / "wide.h5", posterior(), prior(), narrower)["chirp_mass"].kl_bits is None
+
+
+@pytest.mark.parametrize(
+    ("change", "parameter"),
+    [
+        (lambda columns: {"mass_1_source": columns["mass_1"] * 1.2}, "mass_1_source"),
+        (lambda columns: {"mass_1_source": columns["mass_1"]}, "redshift"),
+        (lambda columns: {"spin_1z": np.full(2000, -0.5)}, "spin_1z"),
+        (lambda columns: {"ra": np.degrees(columns["ra"])}, "ra"),
+        (lambda columns: {"ra": np.append(columns["ra"][1:], 1e308)}, "ra"),
+    ],
+)
+def test_impossible_rows_fail_without_an_identity(verified, change, parameter):
+    columns = posterior(only=["mass_1", "luminosity_distance", "a_1", "ra"])
+    assert failed(verified(columns | change(columns))) == {parameter}
+
+
+def test_a_zeroed_tilt_casts_doubt_but_an_aligned_run_does_not(verified):
+    columns = posterior(only=["mass_ratio", "a_1", "a_2", "tilt_2"])
+    assert (
+        "0 in every row" in one(verified(columns | {"tilt_1": np.zeros(2000)}).summaries, parameter="chi_eff").message
+    )
+    aligned = posterior(only=["mass_ratio", "spin_1z", "spin_2z"])
+    aligned |= dict.fromkeys(["spin_1x", "spin_1y", "spin_2x", "spin_2y", "chi_p", "phi_12"], np.zeros(2000))
+    assert verified(aligned).status() == "pass"
+
+
+@pytest.mark.parametrize("storage", ["float32", "6 digits"])
+def test_rows_of_differing_precision_and_columns_computed_from_short_ones(verified, storage):
+    columns = {name: column for name, column in posterior().items() if name != "geocent_time"}
+    assert not alarms(verified({k: np.append(v[:900], STORAGES[storage](v[900:])) for k, v in columns.items()}))
+    short = {name: STORAGES[storage](columns[name]).astype(float) for name in ("mass_1", "mass_2", "chirp_mass")}
+    converted = {f"{name}_source": column / (1 + columns["redshift"]) for name, column in short.items()}
+    assert not alarms(verified(short | converted))
+
+
+def test_a_mixture_of_two_cosmologies_warns_but_does_not_fail(verified):
+    columns = with_redshift(PLANCK15)
+    columns["redshift"][:700] = with_redshift(PLANCK15_LAL)["redshift"][:700]
+    (alarm,) = alarms(verified(columns))
+    assert alarm.status == "warn" and "Planck15 and Planck15_lal" in alarm.message
+
+
+def test_placeholder_rows_and_an_outlier_raise_no_stray_alarm(verified):
+    columns = posterior() | {"weights": np.ones(2000)}
+    for name in columns:
+        columns[name][:100] = 0 if name == "weights" else np.nan
+    assert not alarms(verified(columns))
+    assert not alarms(verified({"chirp_mass": np.append(posterior()["chirp_mass"], 5e3)}))

@@ -1,7 +1,8 @@
 """The cosmology that an analysis really used, read from its distances and redshifts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from gwaudit.analysis.stats.marginal import Marginal
 from gwaudit.analysis.stats.precision import is_constant, stored_precision
 
 _PROBE_ROWS = 200
+# Fewer stray rows than this are a fault, not a second cosmology.
+_MINORITY = 0.02
 _PLAUSIBLE_HUBBLE = (55.0, 85.0)
 _PLAUSIBLE_MATTER = np.linspace(0.2, 0.4, 41)
 _REFERENCE_HUBBLE = 70.0
@@ -26,10 +29,14 @@ _REFERENCE_HUBBLE = 70.0
 class Fit:
     """`misfit` is the relative error in distance that nine rows in ten stay within."""
 
-    cosmology: Cosmology
+    # Several, where the rows follow different ones, as a mixture's can.
+    cosmologies: tuple[Cosmology, ...]
     misfit: float
     # Every listed cosmology that the rows allow, given their stored precision.
     allowed: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return " and ".join(cosmology.name for cosmology in self.cosmologies)
 
 
 def infer(table: Table, distance: str = "luminosity_distance") -> Fit | None:
@@ -37,30 +44,42 @@ def infer(table: Table, distance: str = "luminosity_distance") -> Fit | None:
     if distance not in table.stored or "redshift" not in (others := table.without(distance)):
         return None
     rows = np.flatnonzero((others["redshift"] > 0) & (others["redshift"] < 100) & (table[distance] > 0))
+    rows = rows[np.isfinite(table[distance][rows]) & table.weighted_rows[rows]]
     rows = rows[np.argsort(table[distance][rows])[:: max(len(rows) // _PROBE_ROWS, 1)]]
     redshift, stored = others["redshift"][rows], table[distance][rows]
     if len(rows) < 2 or is_constant(Marginal(1 + redshift)):
         return None
-    comoving = stored / (1 + redshift) if distance == "luminosity_distance" else stored
-    misfits = {name: _misfit(known, redshift, comoving) for name, known in COSMOLOGIES.items()}
-    best = min(misfits, key=misfits.__getitem__)
-    tolerance = tolerances()[COSMOLOGY].relative
-    if misfits[best] > tolerance:
-        tolerance += _rounding(others, rows, redshift) + float(np.max(stored_precision(stored).error(stored) / stored))
+    comoving = {"luminosity_distance": stored / (1 + redshift), "comoving_volume": np.cbrt(stored * 3 / (4 * np.pi))}
+    return _best_fit(redshift, comoving.get(distance, stored), lambda: _rounding(others, rows, redshift, stored))
+
+
+def _best_fit(redshift: Floats, comoving: Floats, rounding: Callable[[], float]) -> Fit:
+    errors = {each: _errors(each, redshift, comoving) for each in COSMOLOGIES.values()}
+    misfits = {each: _misfit(error) for each, error in errors.items()}
+    best, tolerance = min(misfits, key=misfits.__getitem__), tolerances()[COSMOLOGY].relative
+    if errors[best].max() > tolerance:
+        tolerance += rounding()
+        for pair in combinations(errors, 2) if np.mean(errors[best] > tolerance) > _MINORITY else ():
+            if (nearer := np.minimum(*(errors[each] for each in pair))).max() <= tolerance:
+                return Fit(pair, _misfit(nearer), tuple(each.name for each in pair))
     if misfits[best] > tolerance and (custom := _fit_flat(redshift, comoving)).misfit <= tolerance:
         return custom
-    return Fit(COSMOLOGIES[best], misfits[best], tuple(name for name in misfits if misfits[name] <= tolerance))
+    return Fit((best,), misfits[best], tuple(each.name for each in misfits if misfits[each] <= tolerance))
 
 
-def _rounding(table: Table, rows: Integers, redshift: Floats) -> float:
-    """The relative error of the redshifts that comes from how they, or the masses behind them, were stored."""
+def _rounding(table: Table, rows: Integers, redshift: Floats, distance: Floats) -> float:
+    """The relative error that comes from how the distances and redshifts, or the masses behind them, were stored."""
     roots = [table[name][rows] for name in table.roots("redshift")]
-    relative = sum(stored_precision(column).error(column) / np.abs(column) for column in roots)
-    return float(np.max(relative * (1 if "redshift" in table.stored else (1 + redshift) / redshift)))
+    of_distance, *of_roots = (stored_precision(column).error(column) / np.abs(column) for column in [distance, *roots])
+    return float(np.max(of_distance + sum(of_roots) * (1 if "redshift" in table.stored else (1 + redshift) / redshift)))
 
 
-def _misfit(cosmology: Cosmology, redshift: Floats, comoving: Floats) -> float:
-    return Marginal(np.abs(cosmology.comoving_distance(redshift) / comoving - 1)).quantiles(0.9)[0]
+def _errors(cosmology: Cosmology, redshift: Floats, comoving: Floats) -> Floats:
+    return np.abs(cosmology.comoving_distance(redshift) / comoving - 1)
+
+
+def _misfit(errors: Floats) -> float:
+    return Marginal(errors).quantiles(0.9)[0]
 
 
 def _fit_flat(redshift: Floats, comoving: Floats) -> Fit:
@@ -69,7 +88,7 @@ def _fit_flat(redshift: Floats, comoving: Floats) -> Fit:
         scale = np.median(Cosmology("", _REFERENCE_HUBBLE, matter).comoving_distance(redshift) / comoving)
         hubble = float(np.clip(_REFERENCE_HUBBLE * scale, *_PLAUSIBLE_HUBBLE))
         flat = Cosmology(f"flat LCDM with H0 = {hubble:.1f}, Om = {matter:.3f}", hubble, matter)
-        fits.append(Fit(flat, _misfit(flat, redshift, comoving), (flat.name,)))
+        fits.append(Fit((flat,), _misfit(_errors(flat, redshift, comoving)), (flat.name,)))
     return min(fits, key=lambda fit: fit.misfit)
 
 
@@ -82,7 +101,7 @@ def for_deriving(posterior: Table, stored: StoredAnalysis, chosen: str | None) -
     """The one that the stored redshifts follow; else the study's, the declared or the format's usual one."""
     fit, named = infer(posterior), COSMOLOGIES[chosen] if chosen else _declared(stored)
     if fit and fit.allowed and not (named and named.name in fit.allowed):
-        return fit.cosmology
+        return fit.cosmologies[0]
     return named or COSMOLOGIES[stored.usual_cosmology]
 
 
@@ -97,13 +116,16 @@ def check_cosmology(analysis: Analysis) -> Iterator[Finding]:
                 yield analysis.finding("verify", "cosmology", "pass", message, name)
         return
     if not fit.allowed:
-        message = f"distance against redshift fits no cosmology: {fit.cosmology.name} misses by {fit.misfit:.1e}"
+        message = f"distance against redshift fits no cosmology: {fit} misses by {fit.misfit:.1e}"
         yield analysis.finding("verify", "cosmology", "warn", f"{message}; {beside}", "redshift")
+        return
+    if len(fit.cosmologies) > 1:
+        yield analysis.finding("verify", "cosmology", "warn", f"its rows follow {fit} by turns; {beside}", "redshift")
         return
     named = _declared(analysis.stored)
     contradicts = named is not None and named.name not in fit.allowed
     message = f"redshifts follow {' or '.join(fit.allowed)} (to {fit.misfit:.0e}); {beside}"
     yield analysis.finding("verify", "cosmology", "warn" if contradicts else "pass", message, "redshift")
     if comoving and comoving.allowed and not set(comoving.allowed) & set(fit.allowed):
-        message = f"comoving distances follow {comoving.cosmology.name}, but redshifts follow {fit.cosmology.name}"
+        message = f"comoving distances follow {comoving}, but redshifts follow {fit}"
         yield analysis.finding("verify", "cosmology", "warn", message, "comoving_distance")

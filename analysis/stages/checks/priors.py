@@ -19,11 +19,13 @@ _EUCLIDEAN, _COMOVING, _SOURCE_FRAME = "distance squared", "comoving volume", "c
 _COSMOLOGICAL = re.compile(r"(?<![a-z])(?<!no[_-])(?<!non[_-])(cosmo|comoving)(?![a-z])", re.IGNORECASE)
 # A Kolmogorov-Smirnov distance of 2.5 / sqrt(N) is exceeded by chance once in 100,000 times.
 _KS_LIMIT = 2.5
+# Natural logarithms of likelihood ratios: enough to prefer a shape, and enough to rule one out.
+_PREFERRED, _RULED_OUT = 2.0, 10.0
 _NOTABLE_SHARE = 0.005
 
 
 def check_priors(analysis: Analysis) -> Iterator[Finding]:
-    yield from _check_declared_bounds(analysis)
+    yield from check_declared_bounds(analysis)
     if analysis.prior is None:
         return
     for name in CUT_ENDS:
@@ -35,61 +37,80 @@ def check_priors(analysis: Analysis) -> Iterator[Finding]:
             message = f"the prior samples of {name} end abruptly at {end:.4g}, with {share:.1%} of the posterior beyond"
             yield analysis.finding("verify", MISMATCH, "warn", message, name)
     if _DISTANCE in analysis.prior and len(distances := analysis.prior.marginal(_DISTANCE)) > 1:
-        yield _check_distance(analysis, _shapes_followed(distances))
+        yield _check_distance(analysis, distances)
 
 
-def _check_declared_bounds(analysis: Analysis) -> Iterator[Finding]:
+def check_declared_bounds(analysis: Analysis) -> Iterator[Finding]:
     table, checked, sound = analysis.posterior, 0, True
-    for name in sorted(analysis.stored.analytic_priors):
-        parameter, bounds = PARAMETERS.get(name), declared_bounds(analysis, name)
+    for name, parameter in PARAMETERS.items():
+        bounds = declared_bounds(analysis, name)
         # Angles and times are often wrapped or re-referenced after sampling.
-        if not parameter or not bounds or name not in table or parameter.period or parameter.family == "time":
+        if not bounds or name not in table or parameter.period or parameter.family == "time":
             continue
         checked += 1
         excess = beyond(table[name], bounds.low, bounds.high) * table.weighted_rows
         if excess.any():
             sound = False
-            rows = f"{np.count_nonzero(excess)} of {table.rows} posterior rows"
+            rows = f"{np.count_nonzero(excess)} of {table.rows} rows"
             message = f"{rows} lie outside the declared prior of {name}, [{bounds.low:g}, {bounds.high:g}]"
             yield analysis.finding("verify", OUT_OF_BOUNDS, "warn", f"{message}, by up to {excess.max():.3g}", name)
     if checked and sound:
         yield analysis.finding("verify", OUT_OF_BOUNDS, "pass", f"the posterior keeps to all {checked} declared ranges")
 
 
-def _shapes_followed(distances: Marginal) -> list[str]:
-    """The usual distance priors that these samples could be drawn from, between their own extremes."""
+def _shapes_followed(distances: Marginal) -> dict[str, float]:
+    """The usual distance priors that fit these samples between their extremes, by log likelihood against the best."""
     grid = np.linspace(distances.low, distances.high, 400)
-    stretch = 1 + PLANCK15.redshift(grid)
-    volume = (grid / stretch) ** 3
-    dilated = np.concatenate([[0], np.cumsum(np.diff(volume) * 2 / (stretch[1:] + stretch[:-1]))])
-    seen = np.concatenate([[0], np.cumsum(distances.masses(np.append(grid[:-1], np.inf)))])
-    with np.errstate(invalid="ignore"):
-        return [
-            shape
-            for shape, rise in ((_EUCLIDEAN, grid**3), (_COMOVING, volume), (_SOURCE_FRAME, dilated))
-            if np.abs((rise - rise[0]) / (rise[-1] - rise[0]) - seen).max() * distances.effective_size**0.5 < _KS_LIMIT
-        ]
+    masses, scores = distances.masses(np.append(grid[:-1], np.inf)), {}
+    with np.errstate(all="ignore"):
+        stretch = 1 + PLANCK15.redshift(grid)
+        volumes = np.diff((grid / stretch) ** 3)
+        dilated = volumes * 2 / (stretch[1:] + stretch[:-1])
+        for shape, shares in ((_EUCLIDEAN, np.diff(grid**3)), (_COMOVING, volumes), (_SOURCE_FRAME, dilated)):
+            expected = shares / shares.sum()
+            if np.abs(np.cumsum(expected - masses)).max() * distances.effective_size**0.5 < _KS_LIMIT:
+                scores[shape] = float(np.sum(masses * np.log(expected))) * distances.effective_size
+    best = max(scores.values(), default=0.0)
+    return {shape: score - best for shape, score in scores.items() if score > best - _RULED_OUT}
 
 
-def _check_distance(analysis: Analysis, followed: list[str]) -> Finding:
-    claim, claimed = _claimed_shapes(analysis)
-    if not followed:
-        return analysis.finding(
-            "verify", MISMATCH, "skip", "the distance prior has none of the usual shapes", _DISTANCE
-        )
-    message = f"the prior samples follow {' or '.join(followed)}"
-    if claimed and not claimed.intersection(followed):
+def _check_distance(analysis: Analysis, distances: Marginal) -> Finding:
+    followed, (claim, claimed) = _shapes_followed(distances), _claimed_shapes(analysis)
+    shapes = (
+        " or ".join(sorted(followed, key=followed.__getitem__, reverse=True)) or "none of the usual distance priors"
+    )
+    message, fits = f"the prior samples follow {shapes}", bool(claimed & followed.keys())
+    # After a reweighting the old prior is the usual thing to find, so the samples must show that it is gone.
+    if _is_reweighted(analysis) and followed.get(_EUCLIDEAN, -np.inf) > -_PREFERRED:
+        fits = False
+    if claimed and not fits:
         return analysis.finding("verify", MISMATCH, "warn", f"{message}, but {claim}", _DISTANCE)
-    return analysis.finding("verify", MISMATCH, "pass", message, _DISTANCE)
+    return analysis.finding("verify", MISMATCH, "pass" if followed else "skip", message, _DISTANCE)
+
+
+def distance_prior(analysis: Analysis) -> str:
+    """The posterior's own distance prior, as claimed or else as the prior samples show; empty if unknown."""
+    shapes = _claimed_shapes(analysis)[1]
+    if not shapes and analysis.prior and _DISTANCE in analysis.prior:
+        distances = analysis.prior.marginal(_DISTANCE)
+        shapes = set(_shapes_followed(distances)) if len(distances) > 1 else set()
+    if not shapes or (_EUCLIDEAN in shapes and len(shapes) > 1):
+        return ""
+    return _EUCLIDEAN if _EUCLIDEAN in shapes else _COMOVING
+
+
+def _is_reweighted(analysis: Analysis) -> bool:
+    return any(map(_COSMOLOGICAL.search, (analysis.stored.reweighting, analysis.file_name)))
 
 
 def _claimed_shapes(analysis: Analysis) -> tuple[str, set[str]]:
     """Reweighting changes a posterior's prior and often leaves the declared one as it was, so it comes first."""
     cosmological, declared = {_COMOVING, _SOURCE_FRAME}, analysis.stored.analytic_priors.get(_DISTANCE, "")
-    if _COSMOLOGICAL.search(analysis.stored.reweighting):
-        return "the metadata says that the posterior was reweighted to a cosmological prior", cosmological
-    if _COSMOLOGICAL.search(analysis.file_name):
-        return "the file's name says that the posterior was reweighted to a cosmological prior", cosmological
+    if _is_reweighted(analysis):
+        return (
+            "the file's name or metadata says that the posterior was reweighted to a cosmological prior",
+            cosmological,
+        )
     if re.match(r"[\w.]*Uniform(SourceFrame|ComovingVolume)\(", declared):
         return "the declared prior is cosmological", cosmological
     if re.match(r"[\w.]*PowerLaw\(", declared) and declared_arguments(declared).get("alpha") == 2:

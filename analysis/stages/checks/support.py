@@ -55,18 +55,33 @@ def declared_arguments(printed: str) -> dict[str, float]:
     return {key: float(value) for key, value in re.findall(rf"(\w+)\s*=\s*({_NUMBER})\s*(?=,|$)", "".join(outer))}
 
 
+def declared_prior(analysis: Analysis, name: str) -> str:
+    """Its printed form, or nothing. Bilby declares an aligned spin as `chi_1`."""
+    priors = analysis.stored.analytic_priors
+    return priors.get(name) or priors.get({"spin_1z": "chi_1", "spin_2z": "chi_2"}.get(name, ""), "")
+
+
 def declared_bounds(analysis: Analysis, name: str) -> Bounds | None:
-    arguments = declared_arguments(analysis.stored.analytic_priors.get(name, ""))
+    arguments = declared_arguments(declared_prior(analysis, name))
     if "minimum" not in arguments and "maximum" not in arguments:
         return None
     return Bounds(arguments.get("minimum", -inf), arguments.get("maximum", inf))
+
+
+def _without_strays(marginal: Marginal) -> Marginal:
+    """One far outlier would squeeze all other samples into a rim."""
+    if not len(marginal):
+        return marginal
+    low, high = marginal.quantiles(0.002, 0.998)
+    low, high = low - (high - low), high + (high - low)
+    return marginal if low <= marginal.low and marginal.high <= high else marginal.within(low, high)
 
 
 def cliffs(table: Table | None, name: str) -> Bounds:
     """Samples that thin out say nothing of a bound, however far they reach; only an abrupt end does."""
     if table is None or name not in CUT_ENDS or name not in table:
         return Bounds()
-    marginal = table.marginal(name)
+    marginal = _without_strays(table.marginal(name))
     if len(marginal) < 2 or is_constant(marginal):
         return Bounds()
     rim, enough = _RIM * (marginal.high - marginal.low), max(_RIM_SHARE, _RIM_ROWS / marginal.effective_size)
@@ -85,7 +100,7 @@ def check_edges(analysis: Analysis) -> Iterator[Finding]:
         seen = cliffs(analysis.posterior, name)
         if not seen.margin:
             continue
-        marginal = analysis.posterior.marginal(name)
+        marginal = _without_strays(analysis.posterior.marginal(name))
         masses = coarsen(marginal.masses(shared_edges([marginal])), 20)
         # An unmeasured spin or tide is flat up to its ceiling, and that is no pile.
         needed = 1.5 / len(masses) if PARAMETERS[name].family in ("spin", "tidal") else masses.max() / 2

@@ -70,7 +70,7 @@ def _declared_shape(analysis: Analysis, name: str) -> str:
 def common_support(name: str, marginals: dict[Analysis, Marginal]) -> CommonSupport | None:
     """None unless one of two posteriors reaches well past where the other's prior ends."""
     parameter = describe(name)
-    if not parameter or parameter.conventional or parameter.period:
+    if not parameter or parameter.conventional or parameter.period or not all(map(len, marginals.values())):
         return None
     bounds = {analysis: support(analysis, name) for analysis in marginals}
     first, second = marginals

@@ -152,3 +152,19 @@ def test_a_time_rounded_away_separates_no_mergers(compared):
     first["geocent_time"] += 50
     second["geocent_time"] = (second["geocent_time"] + 50).astype(np.float32)
     assert at_40(compared({"A": first, "B": second}, ["chi_eff"]).divergence).status == "pass"
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("value", [np.nan, np.inf, 0, -1, 1e308, 5e-324])
+@pytest.mark.parametrize("rows", [slice(1), slice(None)])
+@pytest.mark.parametrize("spoiled", ["posterior", "prior"])
+def test_no_value_crashes_a_stage(compared, value, rows, spoiled):
+    tables = {"posterior": posterior(rows=300), "prior": prior(rows=300)}
+    for column in tables[spoiled].values():
+        column[rows] = value
+    names = ["mass_1", "luminosity_distance", "ra", "tilt_1", "geocent_time"]
+    priors = {"A": tables["prior"], "B": prior("B", 300)}
+    results = compared({"A": tables["posterior"], "B": posterior("B", 300)}, names, priors)
+    assert not rows_of(results.findings, check="crash")
+    assert all(row.js_bits is None or 0 <= row.js_bits <= 1 for row in results.divergence)
+    assert all(row.kl_bits is None or 0 <= row.kl_bits < np.inf for row in results.information_gain)

@@ -50,7 +50,8 @@ def infer(table: Table, distance: str = "luminosity_distance") -> Fit | None:
     if len(rows) < 2 or is_constant(Marginal(1 + redshift)):
         return None
     comoving = {"luminosity_distance": stored / (1 + redshift), "comoving_volume": np.cbrt(stored * 3 / (4 * np.pi))}
-    return _best_fit(redshift, comoving.get(distance, stored), lambda: _rounding(others, rows, redshift, stored))
+    with np.errstate(all="ignore"):  # a row that no cosmology can give has an infinite error
+        return _best_fit(redshift, comoving.get(distance, stored), lambda: _rounding(others, rows, redshift, stored))
 
 
 def _best_fit(redshift: Floats, comoving: Floats, rounding: Callable[[], float]) -> Fit:

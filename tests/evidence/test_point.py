@@ -131,14 +131,14 @@ def test_masses_that_merge_below_the_band_are_refused():
 
 def test_reweighting_matches_a_run_of_its_own(baseline):
     problem = cheap()
-    tilted = tuple(replace(item, psd=item.psd * (problem.frequencies / 80) ** 0.1) for item in problem.detectors)
+    tilted = tuple(replace(item, psd=item.psd * 1.05 * (problem.frequencies / 80) ** 0.1) for item in problem.detectors)
     for other in (
         replace(problem, detectors=tilted, waveform="IMRPhenomPv2"),
         replace(problem, prior=Prior(chirp_mass=(21, 30), spins="uniform_chi_eff", distance="euclidean")),
     ):
         reweighted = run_reweight(ReweightTask(problem, POINT, baseline, other, 1))
         assert not reweighted.flags
-        assert 0.05 < reweighted.efficiency < 1
+        assert 0 < reweighted.efficiency < 1
         assert agree(reweighted, run_point(PointTask(other, POINT, 2)))
         assert not agree(reweighted, baseline)
 

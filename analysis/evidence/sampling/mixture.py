@@ -52,7 +52,7 @@ def standard_normal(dimensions: int) -> Mixture:
 
 
 def around(centres: Floats) -> Mixture:
-    """Gaussians of several sizes on each centre, for a peak of unknown width. The first axis may be far the narrowest."""
+    """Gaussians of several sizes on each centre, for a peak of unknown width that is narrowest on the first axis."""
     widths = np.array([[first] + [rest] * (centres.shape[1] - 1) for first, rest in _PROBE_WIDTHS])
     covariances = np.tile(widths[:, :, None] ** 2 * np.eye(centres.shape[1]), (len(centres), 1, 1))
     return Mixture(np.full(len(covariances), 1 / len(covariances)), centres.repeat(len(widths), axis=0), covariances)

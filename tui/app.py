@@ -36,7 +36,7 @@ class AuditApp(App[int]):
     def __init__(self, origin: Origin, cores: Cores | None = None) -> None:
         """Raises UsageError for a study that cannot be used, before the terminal is touched."""
         origin.read_study()
-        super().__init__()
+        super().__init__(ansi_color=True)
         self.register_theme(_THEME)
         self.theme, self.animation_level = _THEME.name, "none"
         self._origin = origin

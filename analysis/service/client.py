@@ -36,7 +36,8 @@ class _Child:
         return unframe(await self.replies.readexactly(size))
 
     async def end(self) -> None:
-        self.requests.transport.abort()
+        if not self.requests.is_closing():
+            self.requests.transport.abort()
         with suppress(TimeoutError):
             await asyncio.wait_for(self.replies.read(), STOP_SECONDS)
         with suppress(ProcessLookupError, PermissionError):

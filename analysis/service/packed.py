@@ -5,6 +5,8 @@ import zlib
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from gwaudit.analysis.records.audit import AnalysisRecord
 from gwaudit.analysis.records.base import STAGES, Stage
 from gwaudit.analysis.records.results import Results, stage_of
@@ -23,7 +25,7 @@ class PackedStage(NamedTuple):
 
 
 def pack(event: str, stage: Stage, results: Results, analyses: list[AnalysisRecord]) -> PackedStage:
-    named = Results(**(results.tables() | {"analyses": analyses}))
+    named = replace(results, analyses=analyses)
     state = next((run.state for run in results.stages if run.stage == stage), "done")
     data = zlib.compress(pickle.dumps(results, pickle.HIGHEST_PROTOCOL), 1)
     return PackedStage(event, stage, state, digest(named), sample_hashes(results), data)

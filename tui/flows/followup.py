@@ -41,7 +41,7 @@ def _suggestions(scene: Scene) -> Tables:
 
 
 def _spec(start: Tables, values: Values) -> FollowupSpec:
-    tables = deepcopy(start) | {"event": values.get("Event", start["event"])}
+    tables: Tables = deepcopy(start) | {"event": values.get("Event", start["event"])}
     apply_fields(tables, values)
     simulated = start["detectors"] if "injection" in start else ()
     tables["detectors"] = {

@@ -10,14 +10,13 @@ from gwaudit.analysis.records.views import Plot
 from gwaudit.analysis.views.models import Key
 from gwaudit.analysis.views.order import ordered
 from gwaudit.analysis.views.text import number
-from gwaudit.tui.panes.model import Detail, Scene, View, record_of
+from gwaudit.tui.panes.model import Detail, Scene, View, record_of, status_of
 from gwaudit.tui.widgets.columns import Column
-from gwaudit.tui.widgets.styles import FAINT, STRONG, Line, Styled, badge
+from gwaudit.tui.widgets.legend import legend_lines
+from gwaudit.tui.widgets.styles import FAINT, STRONG, Line, badge
 
 Row = TypeVar("Row", Identity, Summary, Published)
-STATUS: Column[Any] = Column(
-    "", lambda row: badge(record_of(row).status), size=lambda row: SEVERITY[record_of(row).status]
-)
+STATUS: Column[Any] = Column("", lambda row: badge(status_of(row)), size=lambda row: SEVERITY[status_of(row)])
 PARAMETER: Column[Any] = Column("parameter", lambda row: record_of(row).parameter, "name")
 
 
@@ -57,10 +56,8 @@ def analysis_columns(scene: Scene) -> list[Column[Any]]:
 
 def legend(scene: Scene, individual: bool = False) -> Line:
     models = [model for model in scene.models if not individual or model.role == "individual"]
-    parts: list[str | Styled] = []
-    for model in models:
-        parts += [(letter(scene, (model.source, model.label)), STRONG), f" {model.name}  "]
-    return parts if len(scene.models) > 1 else ""
+    entries = [((letter(scene, (model.source, model.label)), STRONG), model.name) for model in models]
+    return legend_lines([], entries, scene.width - 2, 1)[0] if len(scene.models) > 1 else ""
 
 
 def cause(record: Judged) -> list[Line]:
@@ -88,14 +85,17 @@ def checks_view(stage: Stage, about: str) -> View[Finding]:
             Column("check", lambda row: row.check, "name"),
             Column("of", lambda row: (letter(scene, (row.source, row.label)) if _known(scene, row) else "", STRONG)),
             Column("analysis or file", lambda row: analysis_name(scene, row), "name", spare=3),
-            Column("parameter", lambda row: row.parameter, "name", spare=4),
-            Column("finding", lambda row: row.message, "prose"),
+            Column("finding", _finding, "prose"),
         ]
 
     def rows(scene: Scene) -> list[Finding]:
         return ordered(row for row in scene.results.findings if row.stage == stage)
 
     return View("Checks", about, rows, columns, _finding_detail, legend, prose=True)
+
+
+def _finding(row: Finding) -> str:
+    return row.message if row.parameter in row.message else f"{row.parameter}: {row.message}"
 
 
 def _known(scene: Scene, row: Finding) -> bool:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from gwaudit.analysis.records.results import Results
 from gwaudit.analysis.records.views import Density, Residuals
 from gwaudit.analysis.views.bins import BinView, summary_view
 from gwaudit.analysis.views.models import PALETTE, Models
@@ -16,7 +15,6 @@ from gwaudit.tui.state.workspace import Trace
 from gwaudit.tui.widgets.charts import Curves, Layer, Plane, Series
 
 Points = dict[str, tuple[float, float]]
-_SAMPLE_BINS = 30
 
 
 def bin_chart(view: BinView) -> Curves:
@@ -60,16 +58,6 @@ def trace_chart(trace: Trace) -> Curves | None:
         Series("estimate", PALETTE[0], evaluations, value, "line"),
     ]
     return Curves(series, "likelihood evaluations", "ln Z")
-
-
-def samples_chart(results: Results, parameter: str) -> Curves:
-    rows = [row for row in results.point_samples if row.parameter == parameter]
-    edges = np.histogram_bin_edges(np.concatenate([row.values for row in rows]), _SAMPLE_BINS)
-    series = [
-        Series(row.point, PALETTE[turn % len(PALETTE)], edges, np.histogram(row.values, edges, density=True)[0])
-        for turn, row in enumerate(rows)
-    ]
-    return Curves(series, axis_label(parameter))
 
 
 def _layer(density: Density, models: Models) -> Layer:

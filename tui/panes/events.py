@@ -30,7 +30,11 @@ def _largest(title: str, name: str) -> Column[EventState]:
     def size(event: EventState) -> float | None:
         return getattr(event.digest, f"{name}_bits", None)
 
-    return Column(title, lambda event: f"{bits(size(event))} {getattr(event.digest, name, '')}", "prose", size)
+    def cell(event: EventState) -> str:
+        by_priors = name == "differs" and event.digest is not None and event.digest.priors_differ
+        return f"{bits(size(event))}{'*' * by_priors} {getattr(event.digest, name, '')}"
+
+    return Column(title, cell, "prose", size)
 
 
 _COLUMNS: list[Column[EventState]] = [
@@ -49,10 +53,11 @@ def _detail(scene: Scene, event: EventState) -> Detail:
     digest = event.digest
     if digest is None:
         return Detail(event.name, ["Not read yet."])
+    priors = "; * the priors differ too" * digest.priors_differ
     described = facts(
         ("failed", digest.failed),
         ("learned most", digest.learned and f"{digest.learned}: {bits(digest.learned_bits)} bits"),
-        ("differs most", digest.differs and f"{digest.differs}: {bits(digest.differs_bits)} bits"),
+        ("differs most", digest.differs and f"{digest.differs}: {bits(digest.differs_bits)} bits{priors}"),
         ("follow-up", digest.followup),
         ("stages run", ", ".join(PANES[stage].title for stage in event.stages)),
     )
@@ -62,13 +67,15 @@ def _detail(scene: Scene, event: EventState) -> Detail:
 VIEWS = (
     View(
         "Events",
-        "Each event's outcome, its largest KL and its largest JS, in bits. s sorts, and Enter opens the event.",
+        "Each event's outcome, its largest KL and its largest JS, in bits; * marks a JS whose priors differ too. "
+        "s sorts, and Enter opens the event.",
         lambda scene: list(scene.work.events.values()),
         lambda scene: _COLUMNS,
         _detail,
         lambda scene: catalogue_tally([event.digest for event in scene.work.events.values() if event.digest]),
         opens=lambda scene, event: Jump("overview", event=event.name),
         prose=True,
+        share=0.7,
         hints={"Enter": "open event"},
     ),
 )

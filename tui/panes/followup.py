@@ -5,11 +5,12 @@ from typing import Any
 
 from gwaudit.analysis.records.followup import BASELINE, Evidence, FollowupSetup, KdeOdds, Odds
 from gwaudit.analysis.records.views import Plot
+from gwaudit.analysis.views.bins import point_view
 from gwaudit.analysis.views.order import parameter_key
 from gwaudit.analysis.views.text import number, percent, with_error
 from gwaudit.tui.panes import maps
 from gwaudit.tui.panes.common import STATUS, analysis_name, cause, checks_view, facts, numeric
-from gwaudit.tui.panes.drawings import points_chart, samples_chart, trace_chart
+from gwaudit.tui.panes.drawings import bin_chart, points_chart, trace_chart
 from gwaudit.tui.panes.maps import VERDICT, measured, points_of, verdict_lines
 from gwaudit.tui.panes.model import Detail, Scene, View
 from gwaudit.tui.widgets.columns import Column
@@ -112,7 +113,8 @@ def _kde_detail(scene: Scene, row: KdeOdds) -> Detail:
 
 def _samples_detail(scene: Scene, parameter: str) -> Detail:
     plot = Plot(event=scene.work.event.name, kind="point_samples", parameter=parameter)
-    return Detail(f"{parameter} at each point", chart=samples_chart(scene.results, parameter), plot=plot)
+    title, view = f"{parameter} at each point", point_view(scene.results, parameter)
+    return Detail(title, chart=bin_chart(view), plot=plot) if view else Detail(title, ["It is fixed at every point."])
 
 
 def _setup_detail(scene: Scene, row: FollowupSetup) -> Detail:
@@ -161,7 +163,7 @@ VIEWS = (
         _kde_detail,
     ),
     *maps.VIEWS,
-    View(
+    View[str](
         "Samples",
         "The posterior of every other parameter at each point. An export holds these as Bilby results.",
         lambda scene: sorted({row.parameter for row in scene.results.point_samples}, key=parameter_key),

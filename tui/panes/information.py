@@ -25,7 +25,10 @@ def _detail(scene: Scene, sweep: Sweep[InformationGain]) -> Detail:
     view = information_view(scene.results, row)
     if view is None:
         return Detail(title, cause(row), summary_chart(scene, row.parameter))
-    notes = [*cause(row), value_phrase("KL", sweep, scene.bins) + "; derived here from stored columns" * row.derived]
+    notes = [
+        *cause(sweep.judged),
+        value_phrase("KL", sweep, scene.bins) + "; derived here from stored columns" * row.derived,
+    ]
     plot = Plot(
         event=row.event, kind="information", source=row.source, label=row.label, parameter=row.parameter, bins=row.bins
     )

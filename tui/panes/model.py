@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from gwaudit.analysis.records.base import Record
+from gwaudit.analysis.records.base import Record, Status
 from gwaudit.analysis.records.results import Results
 from gwaudit.analysis.records.views import Plot, Request
 from gwaudit.analysis.views.models import Models
@@ -29,6 +29,7 @@ class Scene(NamedTuple):
     results: Results
     models: Models
     bins: int
+    width: int = 80
 
 
 @dataclass(frozen=True)
@@ -53,11 +54,15 @@ def record_of(row: Any) -> Any:
     return row.primary if isinstance(row, Sweep) else row
 
 
+def status_of(row: Any) -> Status:
+    return row.judged.status if isinstance(row, Sweep) else getattr(row, "status", "pass")
+
+
 def row_key(row: Any) -> Hashable:
     """What a row is about, apart from its numbers, so that the cursor stays on it while they change."""
     record = record_of(row)
     if not isinstance(record, Record):
-        return getattr(row, "name", None) or getattr(row, "parameter", None) or getattr(row, "text", None) or row
+        return next((getattr(row, name) for name in ("name", "parameter", "text") if hasattr(row, name)), str(row))
     cause = record.message if hasattr(record, "check") and hasattr(record, "message") else ""
     return type(record), cause, *(getattr(record, name, None) for name in _NAMING_FIELDS)
 
@@ -75,4 +80,6 @@ class View(Generic[Row]):
     opens: Callable[[Scene, Row], Jump | str] | None = None
     prose: bool = False
     binned: bool = False
+    # The most of the page's height that the table takes, where the detail is under it.
+    share: float | None = None
     hints: dict[str, str] = field(default_factory=dict)

@@ -42,6 +42,7 @@ VIEWS = (
         _caption,
         opens=lambda scene, line: Jump(line.stage, line.record),
         prose=True,
+        share=0.65,
         hints={"Enter": "go to row"},
     ),
 )

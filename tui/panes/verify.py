@@ -5,7 +5,7 @@ from dataclasses import replace
 from gwaudit.analysis.records.audit import HPD_IN_COSINE, Identity, Published, Summary
 from gwaudit.analysis.records.views import Plot, Residuals, ResidualsRequest
 from gwaudit.analysis.views.bins import cosine_view
-from gwaudit.analysis.views.text import MISSING, counted, estimate, number, percent
+from gwaudit.analysis.views.text import MISSING, estimate, number, percent
 from gwaudit.tui.panes.common import (
     PARAMETER,
     STATUS,
@@ -30,17 +30,23 @@ def _error(value: float | None) -> str:
     return number(value, 2)
 
 
+def _tolerance(row: Identity) -> str:
+    """Its relative part, where it has one; the detail gives both."""
+    return (
+        f"{_error(row.relative_tolerance)} rel" if row.relative_tolerance else f"{_error(row.absolute_tolerance)} abs"
+    )
+
+
 def _identity_columns(scene: Scene) -> list[Column[Identity]]:
     return [
         STATUS,
-        PARAMETER,
+        Column("stored = recomputed", lambda row: f"{row.parameter} = {row.identity}", "prose"),
         *analysis_columns(scene),
         numeric("max abs", "max_abs_error", _error),
         numeric("max rel", "max_rel_error", _error),
         numeric("RMS", "rms_error", _error, spare=2),
-        numeric("rel tol", "relative_tolerance", _error),
+        Column("tolerance", _tolerance, "number", lambda row: row.relative_tolerance or row.absolute_tolerance),
         numeric("outside", "fraction_outside", percent),
-        Column("identity", lambda row: row.identity, "prose", spare=2),
     ]
 
 
@@ -65,7 +71,7 @@ def _identity_detail(scene: Scene, row: Identity) -> Detail:
     tolerance = f"{_error(row.absolute_tolerance)} + {_error(row.relative_tolerance)} x |stored|"
     shifts = " / ".join(map(_error, (row.lower_difference, row.median_difference, row.upper_difference)))
     errors = f"largest {_error(row.max_abs_error)} (relative {_error(row.max_rel_error)}), RMS {_error(row.rms_error)}"
-    more = facts(("errors", f"{errors}, over {counted(row.rows, 'row')}"), ("5 / 50 / 95% move by", shifts))
+    more = facts(("errors", errors), ("rows", f"{row.rows:,}"), ("shifts", f"{shifts} at the 5 / 50 / 95% quantiles"))
     notes = [*cause(row), f"{row.identity}; tolerance {tolerance}"]
     detail = Detail(about_of(row.parameter, analysis_name(scene, row)), notes, more=more)
     if row.status == "skip":
@@ -142,7 +148,7 @@ def _published_detail(scene: Scene, row: Published) -> Detail:
 VIEWS = (
     View(
         "Identities",
-        "Each stored column against its recomputation: the largest absolute and relative errors, the relative "
+        "Each stored column against its recomputation: the largest absolute and relative errors, the "
         "tolerance, and the share of rows outside it. The detail draws residuals and lists the worst rows.",
         lambda scene: by_parameter(scene, scene.results.identities),
         _identity_columns,

@@ -20,7 +20,7 @@ from gwaudit.tui.panes.maps import points_of
 from gwaudit.tui.screens.choose import Choose, Option
 from gwaudit.tui.screens.help import help_on
 from gwaudit.tui.screens.page import Page
-from gwaudit.tui.widgets.charts import Plane
+from gwaudit.tui.widgets.charts import Plane, Range
 from gwaudit.tui.widgets.label import Label
 from gwaudit.tui.widgets.plane import PlaneView
 
@@ -53,6 +53,12 @@ _ACTIONS = {
     **{keys: f"move({x}, {y})" for keys, (x, y) in _STEPS.items()},
     **{keys[-1].upper(): f"move({8 * x}, {4 * y})" for keys, (x, y) in _STEPS.items()},
 }
+
+
+def _stepped(at: float, step: int, span: Range, cells: int) -> float:
+    """The centre of the cell that is `step` cells on."""
+    size = (span[1] - span[0]) / cells
+    return span[0] + (min(max(int((at - span[0]) / size) + step, 0), cells - 1) + 0.5) * size
 
 
 class DensityPage(Page):
@@ -123,7 +129,7 @@ class DensityPage(Page):
         if self._plane and self._view.cursor:
             spans = self._plane.x_range, self._plane.y_range
             moves = zip(self._view.cursor, (right, up), spans, self._view.cells, strict=True)
-            x, y = (min(max(at + step * (high - low) / cells, low), high) for at, step, (low, high), cells in moves)
+            x, y = (_stepped(*move) for move in moves)
             self._view.cursor = x, y
             self._view.refresh()
             self.redraw()
@@ -164,4 +170,4 @@ class DensityPage(Page):
         await start_flow(name, self._from._replace(plot=plot))
 
     async def action_help(self) -> None:
-        await self.app.push_screen(help_on("Density", _ABOUT, "", _KEYS))
+        await self.app.push_screen(help_on("Density", _ABOUT, (), _KEYS))

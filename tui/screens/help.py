@@ -5,13 +5,17 @@ from collections.abc import Iterable
 from gwaudit.analysis.views.methods import METHODS
 from gwaudit.tui.panes.common import heading
 from gwaudit.tui.screens.dialog import Reading
-from gwaudit.tui.widgets.styles import KEY, STRONG, Line
+from gwaudit.tui.widgets.styles import KEY, Line
 
 
-def help_on(title: str, about: str, topic: str, keys: Iterable[tuple[str, str]], brief: Line = "") -> Reading:
+def help_on(
+    title: str, about: str, topics: Iterable[str], keys: Iterable[tuple[str, str]], brief: Line = ""
+) -> Reading:
     lines: list[Line] = [about, *[brief] * bool(brief)]
-    if method := METHODS.get(topic):
-        lines += [*heading(f"What it means. {method.question}"), *method.method]
+    for method in (METHODS[topic] for topic in topics):
+        lines += [*heading(f"{method.title}: {method.question}"), *method.method]
         lines += [*heading("What it does not mean"), *(f"- {caveat}" for caveat in method.caveats)]
-    lines += ["", ("Keys", STRONG), *([(f"{key:>7}", KEY), f"  {text}"] for key, text in keys)]
+    lines += heading("Keys")
+    for key, text in keys:
+        lines.append([(f"{key:>7}", KEY), f"  {text}"])
     return Reading(f"Help: {title}", lines)

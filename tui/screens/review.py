@@ -48,7 +48,7 @@ class Review(Page):
 
     def scene(self) -> Scene:
         work = self.session.work
-        return Scene(work, work.results, Models(work.results.analyses), self._bins)
+        return Scene(work, work.results, Models(work.results.analyses), self._bins, self.app.size.width)
 
     def redraw(self) -> None:
         if self._shown_work is not self.session.work:
@@ -66,7 +66,8 @@ class Review(Page):
         hints = [("r", "run")] * (browser.pane.stage not in work.event.stages and browser.pane in NUMBERED)
         hints += [("R", "run all")] * bool(work.lacking(STAGES))
         hints += [*browser.view.hints.items()] * bool(browser.table.rows)
-        hints += [("l", "events")] * (len(work.events) > 1) + [("o", "overview"), ("e", "export"), ("/", "filter")]
+        hints += [("l", "events")] * (len(work.events) > 1 and browser.pane.name != "events")
+        hints += [*[("o", "overview")] * (browser.pane.name != "overview"), ("e", "export"), ("/", "filter")]
         hints += [("z", "zoom"), *[("b", "bins")] * browser.view.binned, ("s", "sort"), ("d", "density"), (":", "more")]
         return [*hints, ("?", "help"), ("q", "quit")]
 
@@ -92,6 +93,7 @@ class Review(Page):
 
     def action_turn(self, step: int) -> None:
         self.browser.turn(step)
+        self.session.notice = ()
         self.redraw()
 
     def action_move(self, rows: int) -> None:
@@ -187,4 +189,5 @@ class Review(Page):
         pane, view = self.browser.pane, self.browser.view
         keys = [*MOVES_EXPLAINED, *((command.key, command.text) for command in COMMANDS)]
         brief = [*key_hints([*_MAIN_KEYS, ("q", "quit")]), "\nAll keys are listed at the end."]
-        await self.app.push_screen(help_on(pane.title, view.about, pane.name, keys, brief))
+        topics = [pane.name] if pane in NUMBERED else ["information", "divergence"]
+        await self.app.push_screen(help_on(pane.title, view.about, topics, keys, brief))

@@ -115,4 +115,4 @@ class TreePage(Page):
         self._details.turn_page()
 
     async def action_help(self) -> None:
-        await self.app.push_screen(help_on("Inspect", _ABOUT, "", _KEYS))
+        await self.app.push_screen(help_on("Inspect", _ABOUT, (), _KEYS))

@@ -62,6 +62,7 @@ class EventState:
             learned_bits=parts.get("information", first).learned_bits,
             differs=parts.get("divergence", first).differs,
             differs_bits=parts.get("divergence", first).differs_bits,
+            priors_differ=parts.get("divergence", first).priors_differ,
             followup=parts.get("followup", first).followup,
         )
 

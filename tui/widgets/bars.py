@@ -31,9 +31,9 @@ def title_line(work: Workspace, width: int) -> Line:
     if event.digest:
         left.append("  " + counted(event.digest.analyses, "analysis", "analyses"))
         for status, count in (("fail", event.digest.failures), ("warn", event.digest.warnings)):
-            right += [(f"{count} {status}", STATUS_STYLES[status] if count else ""), " "]
+            right += [(f"{count} {status}", STATUS_STYLES[status] if count else ""), "  "]
     left.append("  simulated data" * work.origin.demo + "  reopened report" * work.reopened)
-    return spread(left, right, width)
+    return spread(left, right[:-1], width - 1)
 
 
 def _standing(work: Workspace, pane: Pane) -> Styled:
@@ -82,4 +82,5 @@ def key_line(hints: Sequence[tuple[str, str]], width: int) -> Line:
     shown = list(hints)
     while len(shown) > 2 and as_text(key_hints(shown)).cell_len - 1 > width:
         del shown[-3]
-    return [" ", *key_hints(shown)]
+    *parts, last = key_hints(shown)
+    return [" ", *parts, str(last).rstrip()]

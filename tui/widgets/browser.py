@@ -9,18 +9,19 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.widget import Widget
 
-from gwaudit.analysis.records.base import Record
+from gwaudit.analysis.records.base import Record, Status, worst
 from gwaudit.analysis.records.views import Request
 from gwaudit.tui.panes.empty import why_empty
-from gwaudit.tui.panes.model import Detail, Scene, View, record_of, row_key
+from gwaudit.tui.panes.model import Detail, Scene, View, record_of, row_key, status_of
 from gwaudit.tui.panes.registry import NUMBERED, Pane
 from gwaudit.tui.widgets.detail import DetailView
 from gwaudit.tui.widgets.label import Label
-from gwaudit.tui.widgets.styles import FAINT, Styled, spread
+from gwaudit.tui.widgets.styles import FAINT, STATUS_STYLES, Styled, spread
 from gwaudit.tui.widgets.table import Table
 
 _ZOOMS = ("", "zoom-detail", "zoom-table")
 _SIDE_BY_SIDE_FROM = 140
+_TROUBLE_MARKS = {"warn": "!", "fail": "!!"}
 _SHARE_OF_HEIGHT = {True: 0.5, False: 0.3}
 
 
@@ -43,6 +44,7 @@ class Browser(Widget):
         self.pane: Pane = NUMBERED[0]
         self.view: View[Any] = self.pane.views[0]
         self._views: list[View[Any]] = []
+        self._standing: dict[View[Any], Status] = {}
         self._chosen: dict[Pane, View[Any]] = {}
         self._places: dict[View[Any], _Place] = defaultdict(_Place)
         self._filled_from: object = None
@@ -115,15 +117,16 @@ class Browser(Widget):
         work = scene.work
         listed = [event.digest for event in work.events.values()] if self.pane.stage is None else None
         running = work.event.progress if self.pane.stage == "followup" else work.busy and not self._total
-        return work.revision, scene.bins, listed, running, len(work.exports), len(work.answers)
+        return work.revision, scene.bins, scene.width, listed, running, len(work.exports), len(work.answers)
 
     def refill(self) -> None:
         scene = self._scene()
         self._filled_from = self._sources(scene)
         rows = {view: view.rows(scene) for view in self.pane.views}
         self._views = [view for view in rows if rows[view]]
+        self._standing = {view: worst(map(status_of, rows[view])) for view in self._views}
         chosen = self._chosen.get(self.pane)
-        self.view = chosen if chosen in self._views else self._first_view(scene)
+        self.view = chosen if chosen in self._views else self._first_view()
         place, columns = self._places[self.view], self.view.columns(scene)
         sort = next((index for index, column in enumerate(columns) if column.title == place.sort), None)
         self._total = len(rows[self.view])
@@ -135,10 +138,10 @@ class Browser(Widget):
         self._arrange()
         self._show_row(scene)
 
-    def _first_view(self, scene: Scene) -> View[Any]:
-        """A blocked event opens on its causes."""
-        checks = (view for view in self._views if view.title == "Checks" and scene.work.event.blocked)
-        return next(checks, self._views[0] if self._views else self.pane.views[0])
+    def _first_view(self) -> View[Any]:
+        """A pane opens on its failures."""
+        failing = (view for view, status in self._standing.items() if status == "fail")
+        return next(failing, self._views[0] if self._views else self.pane.views[0])
 
     def _arrange(self) -> None:
         beside = self.size.width >= _SIDE_BY_SIDE_FROM and not self.view.prose
@@ -149,7 +152,7 @@ class Browser(Widget):
             "zoom-table": zoom == _ZOOMS[2],
         }.items():
             self.set_class(wanted, name)
-        most = max(round(self.size.height * _SHARE_OF_HEIGHT[self.view.prose]), 2)
+        most = max(round(self.size.height * (self.view.share or _SHARE_OF_HEIGHT[self.view.prose])), 2)
         self.table.styles.height = "1fr" if beside or zoom == "zoom-table" else min(self._total + 1, most)
 
     def _show_row(self, scene: Scene) -> None:
@@ -168,7 +171,9 @@ class Browser(Widget):
     def _show_tabs(self, scene: Scene) -> None:
         tabs: list[str | Styled] = []
         for view in self._views:
-            tabs += [(view.title, "bold underline" if view is self.view else ""), "  "]
+            status = self._standing[view] if len(self._views) > 1 else "pass"
+            mark = (_TROUBLE_MARKS.get(status, ""), STATUS_STYLES[status])
+            tabs += [(view.title, "bold underline" if view is self.view else ""), mark, "  "]
         state = [f"/{self.words}" * bool(self.words), f"{scene.bins} bins" * self.view.binned]
         state.append(f"{self.table.cursor + 1}/{len(self.table.rows)}" * bool(self.table.rows))
         right = "  ".join(filter(None, state)) if self._total else ""

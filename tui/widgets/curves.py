@@ -1,17 +1,20 @@
 """Curves over a shared axis, with a legend above and each bin's share below."""
 
 import numpy as np
-from textual.app import ComposeResult
+from textual.app import ComposeResult, RenderResult
 from textual.containers import Vertical
 from textual_plot import HiResMode, PlotWidget
 
 from gwaudit.analysis.arrays import Floats
 from gwaudit.tui.widgets.charts import Curves, Series
 from gwaudit.tui.widgets.label import Label
+from gwaudit.tui.widgets.legend import Entry, legend_lines
 from gwaudit.tui.widgets.styles import FAINT, Line, Styled, distinct_colours
 from gwaudit.tui.widgets.ticks import Ticks, offset_label, offset_of
 
 _Y_MARGIN = 9
+_SMALLEST_CANVAS = 3
+_LARGEST = 1e300
 _HEADROOM = 0.04
 _BARS = " ▁▂▃▄▅▆▇█"
 _NEGATIVE = "-"
@@ -20,6 +23,11 @@ _NEGATIVE = "-"
 class _Axes(PlotWidget, can_focus=False):
     def on_canvas_resize(self) -> None:
         self.refresh(layout=True)
+
+    def render(self) -> RenderResult:
+        """The library fails on a canvas with no room inside its frame."""
+        room = self.query_one("#plot").size
+        return super().render() if min(room.width, room.height) >= _SMALLEST_CANVAS else ""
 
 
 class CurvesView(Vertical):
@@ -51,14 +59,13 @@ class CurvesView(Vertical):
         axes.set_xlimits(low - offset, high - offset)
         axes.set_x_formatter(Ticks(self.size.width // 11))
         self._scale_y(chart)
-        legend: list[str | Styled] = [(offset_label(chart.x_label, offset), "bold"), " "]
-        if chart.y_label:
-            legend[:0] = [(chart.y_label, "bold"), " against "]
-        legend += self._draw(chart.series, offset)
+        head: list[str | Styled] = [(chart.y_label, "bold"), " against " * bool(chart.y_label)]
+        head.append((offset_label(chart.x_label, offset), "bold"))
+        entries = self._draw(chart.series, offset) + [(("│", ""), chart.marks_label)] * bool(chart.marks)
         for mark in chart.marks:
             if low <= mark <= high:
                 axes.add_v_line(min(mark, high - 1e-9 * (high - low)) - offset, "default")
-        self._legend.show([*legend, f" │ {chart.marks_label}" * bool(chart.marks)])
+        self._legend.show(*legend_lines(head, entries, self.size.width - 2, 2 + self.size.height // 16))
         self._shares.show(*self._share_lines(chart))
 
     def _scale_y(self, chart: Curves) -> None:
@@ -68,17 +75,17 @@ class CurvesView(Vertical):
         self._axes.set_yticks(None if chart.y_label else [])
         self._axes.set_y_formatter(Ticks(max(self.size.height // 3, 3)))
 
-    def _draw(self, all_series: list[Series], offset: float) -> list[str | Styled]:
-        legend: list[str | Styled] = []
+    def _draw(self, all_series: list[Series], offset: float) -> list[Entry]:
+        legend: list[Entry] = []
         for series in all_series:
             if series.guide:
                 x, y = _vertices(series, offset)
                 self._axes.plot(x, y, "dim", HiResMode.BRAILLE)
-                legend += [("  ⠒⠒", FAINT), f" {series.name}"] if series.name else []
+                legend += [(("⠒⠒", FAINT), series.name)] if series.name else []
         solid = [series for series in all_series if not series.guide]
         colours = distinct_colours(self.app, (series.colour for series in solid))
         for index, (series, colour) in enumerate(zip(solid, colours, strict=True)):
-            legend += [(f"  {self._draw_one(series, colour, index, offset)}", colour), f" {series.name}"]
+            legend.append(((self._draw_one(series, colour, index, offset), colour), series.name))
         return legend
 
     def _draw_one(self, series: Series, colour: str, index: int, offset: float) -> str:
@@ -116,12 +123,13 @@ class CurvesView(Vertical):
 
 def _extent(arrays: list[object]) -> tuple[float, float]:
     values = np.concatenate([np.asarray(array, dtype=float) for array in arrays])
-    values = values[np.isfinite(values)]
+    values = np.clip(values[np.isfinite(values)], -_LARGEST, _LARGEST)
     low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 1.0)
-    pad = 0.0 if high - low > 1e-14 * abs(high) + 1e-290 else max(1e-6 * abs(high), 1e-16)
+    pad = 0.0 if high - low > 1e-14 * abs(high) + 1e-290 else max(1e-6 * abs(high), 1.0 * (high == 0), 1e-290)
     return low - pad, high + pad
 
 
 def _vertices(series: Series, offset: float) -> tuple[Floats, Floats]:
-    x, y = np.asarray(series.x, dtype=float) - offset, np.asarray(series.y, dtype=float)
+    x, y = (np.clip(np.asarray(values, dtype=float), -_LARGEST, _LARGEST) for values in (series.x, series.y))
+    x = x - offset
     return (np.repeat(x, 2)[1:-1], np.repeat(y, 2)) if series.shape == "steps" else (x, y)

@@ -55,7 +55,7 @@ class Entry(Input):
 
 
 class Choice(Widget, can_focus=True):
-    BINDINGS = [Binding("right,space,l", "turn(1)"), Binding("left,h", "turn(-1)")]
+    BINDINGS = [Binding("right,space,l", "turn(1)", priority=True), Binding("left,h", "turn(-1)", priority=True)]
 
     def __init__(self, options: Sequence[str], value: str = "") -> None:
         super().__init__()

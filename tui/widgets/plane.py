@@ -12,7 +12,8 @@ from textual.widget import Widget
 
 from gwaudit.analysis.arrays import Floats
 from gwaudit.tui.widgets.charts import Layer, Plane, Range
-from gwaudit.tui.widgets.styles import FAINT, Styled, as_text, distinct_colours
+from gwaudit.tui.widgets.legend import Entry, legend_lines
+from gwaudit.tui.widgets.styles import FAINT, Line, Styled, as_text, distinct_colours
 from gwaudit.tui.widgets.ticks import Ticks, offset_label, offset_of
 
 _MARGIN = 8
@@ -55,7 +56,7 @@ class PlaneView(Widget):
     def cells(self) -> tuple[int, int]:
         """The columns and rows of the area inside the axes."""
         width = self.size.width
-        legend = len(self._legend(self._plane).wrap(self.app.console, max(width, 1))) if self._plane else 1
+        legend = len(self._legend(self._plane)) if self._plane else 1
         return max(width - _MARGIN - 1, 1), max(self.size.height - legend - 1, 1)
 
     def render(self) -> Text:
@@ -67,7 +68,7 @@ class PlaneView(Widget):
         cells = [list(row) for row in self._drawn[1]]
         self._annotate(plane, cells)
         y_labels = _labels(plane.y_range, rows, rows // 2)
-        lines = [self._legend(plane)]
+        lines = [as_text(line) for line in self._legend(plane)]
         for index, row in enumerate(cells):
             label = y_labels.get(rows - 1 - index)
             line = Text(f"{label or '':>{_MARGIN - 1}}{'┤' if label else '│'}")
@@ -86,18 +87,19 @@ class PlaneView(Widget):
         colour = plane.layers[0].colour
         return blend_rgb(Color.parse(colour).get_truecolor(), _PALE, 0.6).hex, colour
 
-    def _legend(self, plane: Plane) -> Text:
+    def _legend(self, plane: Plane) -> list[Line]:
         y_label = offset_label(plane.y_label, offset_of(*plane.y_range))
         x_label = offset_label(plane.x_label, offset_of(*plane.x_range))
-        parts: list[str | Styled] = [(y_label, "bold"), " against ", (x_label, "bold")]
+        head: list[str | Styled] = [" ", (y_label, "bold"), " against ", (x_label, "bold")]
+        entries: list[Entry] = []
         for index, (layer, colour) in enumerate(zip(plane.layers, self._colours(plane), strict=True)):
             if index == 0:
                 inks = self._inks(plane)
-                outer = ("██", inks[0]) if inks else ("░░", colour)
-                parts += ["  ", ("██", colour), " 50% ", outer, f" 90% {layer.name}"]
+                head += ["  ", ("██", colour), " 50%"]
+                entries.append((("██", inks[0]) if inks else ("░░", colour), f"90% {layer.name}"))
             else:
-                parts += [(f"  {self._pen(index) or '⠒⠒'}", colour), f" 90% {layer.name}"]
-        return as_text(parts)
+                entries.append(((self._pen(index) or "⠒⠒", colour), f"90% {layer.name}"))
+        return legend_lines(head, entries, self.size.width, 2 + self.size.height // 20)
 
     def _pen(self, index: int) -> str:
         return "*ox#=%@"[(index - 1) % 7] if self.app.no_color else ""

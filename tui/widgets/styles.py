@@ -16,7 +16,7 @@ STRONG = "bold"
 KEY = "bold cyan"
 STATUS_STYLES = {
     "pass": "green",
-    "warn": "black on yellow",
+    "warn": "black on bright_yellow",
     "fail": "bold bright_white on red",
     "blocked": "bold bright_white on red",
     "skip": FAINT,

@@ -6,6 +6,7 @@ from importlib import import_module
 from importlib.resources import files
 from threading import Thread
 
+from textual import events
 from textual.app import App
 from textual.binding import Binding
 from textual.theme import BUILTIN_THEMES
@@ -16,6 +17,7 @@ from gwaudit.tui.screens.page import Page
 from gwaudit.tui.screens.review import Review
 from gwaudit.tui.state.origin import Origin
 from gwaudit.tui.state.session import Session
+from gwaudit.tui.widgets.fields import Entry
 
 # News from a run is gathered for this long, so that it costs neither the link nor the keys much.
 _REDRAW_SECONDS = 0.08
@@ -53,6 +55,13 @@ class AuditApp(App[int]):
             self.review.redraw()
         else:
             await self.review.action_flow("start")
+
+    async def on_event(self, event: events.Event) -> None:
+        typed = event.character if isinstance(event, events.Key) and event.is_printable else None
+        if typed and isinstance(self.focused, Entry):
+            self.focused.write(typed)
+        else:
+            await super().on_event(event)
 
     def on_ready(self) -> None:
         Thread(target=_load_drawing, daemon=True).start()

@@ -61,6 +61,7 @@ class Service:
     def __init__(self) -> None:
         self._child: _Child | None = None
         self._turn = asyncio.Lock()
+        self._callers: set[asyncio.Task[Any] | None] = set()
 
     @property
     def pid(self) -> int | None:
@@ -78,11 +79,25 @@ class Service:
         return result
 
     async def close(self) -> None:
+        """Calls that are under way or waiting are cancelled."""
+        for caller in filter(None, self._callers):
+            caller.cancel()
+        async with self._turn:
+            await self._end()
+
+    async def _end(self) -> None:
         child, self._child = self._child, None
         if child:
             await asyncio.shield(child.end())
 
     async def _ask(self, kind: Kind, task: Callable[..., Any], on_update: Callable[[Any], None]) -> Any:
+        self._callers.add(caller := asyncio.current_task())
+        try:
+            return await self._exchange(kind, task, on_update)
+        finally:
+            self._callers.discard(caller)
+
+    async def _exchange(self, kind: Kind, task: Callable[..., Any], on_update: Callable[[Any], None]) -> Any:
         async with self._turn:
             child = await self._started()
             try:
@@ -91,10 +106,10 @@ class Service:
                     on_update(reply[1])
                     await asyncio.sleep(0)  # a flood of buffered updates must not keep keys waiting
             except asyncio.IncompleteReadError:
-                await self.close()
+                await self._end()
                 raise AuditError(child.cause_of_death()) from None
             except BaseException:
-                await self.close()
+                await self._end()
                 raise
         if reply[0] == "error":
             raise AuditError(reply[1])
@@ -102,7 +117,7 @@ class Service:
 
     async def _started(self) -> _Child:
         if self._child and self._child.process.returncode is not None:
-            await self.close()
+            await self._end()
         if self._child is None:
             # -P keeps files in the user's folder from shadowing a module.
             command = (sys.executable, "-P", "-m", "gwaudit.analysis.service.server")

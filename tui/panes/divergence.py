@@ -36,10 +36,17 @@ def _columns(scene: Scene, beside: bool = True) -> list[Column[Sweep[Divergence]
         columns.append(Column("pair", lambda sweep: (_letters(scene, pair_of(sweep.primary)), STRONG)))
         columns.append(Column("analyses", lambda sweep: scene.models.pair(sweep.primary), "name", spare=5))
     columns += [*bin_columns(scene.bins), INTERVAL, numeric("floor", "noise_floor", bits)]
-    for title, name, spare in (("priors", "prior_js_bits", 0), ("common", "common_support_js_bits", 1)):
+    for title, name, spare in (("priors", "prior_js_bits", 0), ("common", "common_support_js_bits", 0)):
         if beside and any(getattr(row, name) is not None for row in rows):
             columns.append(numeric(title, name, bits, spare))
     return columns
+
+
+def _against_floor(row: Divergence) -> str:
+    grouped = bits(row.grouped_noise_floor) not in (MISSING, bits(row.noise_floor))
+    return (
+        _FLOOR[row.above_noise_floor] + f" ({bits(row.grouped_noise_floor)} with repeated rows kept together)" * grouped
+    )
 
 
 def _detail(scene: Scene, sweep: Sweep[Divergence]) -> Detail:
@@ -49,7 +56,7 @@ def _detail(scene: Scene, sweep: Sweep[Divergence]) -> Detail:
     if view is None:
         return Detail(title, cause(row))
     remark = prior_remark(row) if row.kind == "posterior" else ""
-    notes = [*cause(sweep.judged), value_phrase("JS", sweep, scene.bins) + _FLOOR[row.above_noise_floor] + remark]
+    notes = [*cause(sweep.judged), value_phrase("JS", sweep, scene.bins) + _against_floor(row) + remark]
     plot = Plot(
         event=row.event,
         kind="divergence",
@@ -65,11 +72,9 @@ def _detail(scene: Scene, sweep: Sweep[Divergence]) -> Detail:
 
 
 def _facts(row: Divergence) -> list[Line]:
-    grouped = row.grouped_noise_floor not in (None, row.noise_floor)
     common = f"{bits(row.common_support_js_bits)} bits from {number(row.common_support_low)}"
     return facts(
         ("shift", f"second median minus first: {number(row.median_shift)} ({shift(row)})" * bool(row.median_shift)),
-        ("floor", f"{bits(row.grouped_noise_floor)} with repeated rows kept together, which decides" * grouped),
         ("common support", f"{common} to {number(row.common_support_high)}" * (row.common_support_js_bits is not None)),
     )
 
@@ -117,7 +122,8 @@ def _grid_detail(scene: Scene, row: OverviewRow) -> Detail:
 VIEWS = (
     View(
         "Divergence (bits)",
-        "JS between two analyses at three bin counts. floor is the noise floor at 40 bins; priors is the JS of their "
+        "JS between two analyses at three bin counts. floor is the preregistered noise floor at 40 bins; where rows "
+        "repeat, the detail gives the higher one that the value is judged against. priors is the JS of their "
         "priors; common is the JS on the support that both priors allow, beside the preregistered value.",
         lambda scene: divergence_rows(scene.results),
         _columns,

@@ -1,6 +1,6 @@
 """Every event on one line: what failed, what was learned most and where analyses differ most."""
 
-from gwaudit.analysis.records.base import SEVERITY
+from gwaudit.analysis.records.base import SEVERITY, STAGES
 from gwaudit.analysis.views.text import MISSING, bits
 from gwaudit.analysis.views.verdict import catalogue_tally, outcome, tally
 from gwaudit.tui.panes.common import facts
@@ -64,6 +64,13 @@ def _detail(scene: Scene, event: EventState) -> Detail:
     return Detail(event.name, [[_outcome(event), f" {tally(digest)}"], *described])
 
 
+def _caption(scene: Scene) -> str:
+    work = scene.work
+    unfinished = len(work.lacking(STAGES))
+    outcomes = catalogue_tally([event.digest for event in work.events.values() if event.digest])
+    return outcomes + f" so far; {unfinished} with stages still to run" * bool(unfinished)
+
+
 VIEWS = (
     View(
         "Events",
@@ -72,7 +79,7 @@ VIEWS = (
         lambda scene: list(scene.work.events.values()),
         lambda scene: _COLUMNS,
         _detail,
-        lambda scene: catalogue_tally([event.digest for event in scene.work.events.values() if event.digest]),
+        _caption,
         opens=lambda scene, event: Jump("overview", event=event.name),
         prose=True,
         share=0.7,

@@ -27,9 +27,9 @@ def bin_columns(chosen: int) -> list[Column[Sweep[Any]]]:
 
 INTERVAL: Column[Sweep[Any]] = Column(
     f"90% MC at {PRIMARY_BINS}",
-    lambda sweep: bits_range(sweep.primary.mc_lower, sweep.primary.mc_upper),
+    lambda sweep: bits_range(sweep.primary.mc_lower, sweep.primary.mc_upper).replace(" to ", "\N{EN DASH}"),
     size=lambda sweep: sweep.primary.mc_lower,
-    spare=2,
+    spare=1,
 )
 
 

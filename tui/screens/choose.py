@@ -43,6 +43,7 @@ class Choose(Dialog):
         yield from (self.entry, self.table)
 
     def on_mount(self) -> None:
+        self.entry.take_focus()
         self.narrow()
 
     def on_input_changed(self) -> None:

@@ -10,7 +10,7 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 
 from gwaudit.analysis.views.text import plain
-from gwaudit.tui.widgets.label import Label
+from gwaudit.tui.widgets.label import Label, Prose
 from gwaudit.tui.widgets.styles import Line, key_hints
 
 Hints = Sequence[tuple[str, str]]
@@ -63,7 +63,7 @@ class Reading(Dialog):
 
     def __init__(self, title: str, lines: Sequence[Line]) -> None:
         super().__init__(title, [("↑↓ Space", "scroll"), ("Esc", "close")])
-        self._text = VerticalScroll(Label(*lines), can_focus=False)
+        self._text = VerticalScroll(Prose(*lines), can_focus=False)
 
     def body(self) -> Iterable[Widget]:
         yield self._text

@@ -21,7 +21,7 @@ _LISTED_MATCHES = 200
 
 
 class FilePicker(Choose):
-    BINDINGS = [Binding("tab", "complete")]
+    BINDINGS = [Binding("tab", "complete", priority=True)]
 
     def __init__(self, opened: Callable[[list[Path]], None]) -> None:
         super().__init__("Open a file, folder, study or report", (), _HINTS)

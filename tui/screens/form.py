@@ -11,7 +11,7 @@ from textual.widget import Widget
 from gwaudit.analysis.errors import AuditError
 from gwaudit.tui.screens.dialog import Dialog
 from gwaudit.tui.widgets.fields import Choice, Entry
-from gwaudit.tui.widgets.label import Label
+from gwaudit.tui.widgets.label import Label, Prose
 from gwaudit.tui.widgets.styles import FAINT, Line, badge
 
 Values = dict[str, str]
@@ -38,7 +38,7 @@ class Form(Dialog):
     def __init__(self, title: str, verb: str, fields: Sequence[Field], accept: Accept, note: str = "") -> None:
         moving = [("↑↓", "field")] * (len(fields) > 1) + [("→", "complete path")] * any(f.path for f in fields)
         super().__init__(title, [("Enter", verb), *moving, ("Esc", "close")])
-        self._accept, self._note, self._hint, self._answer = accept, note, Label("", id="hint"), Label(id="answer")
+        self._accept, self._note, self._hint, self._answer = accept, note, Label("", id="hint"), Prose(id="answer")
         self._fields: dict[Entry | Choice, Field] = {_widget(field): field for field in fields}
 
     def body(self) -> Iterable[Widget]:
@@ -46,13 +46,20 @@ class Form(Dialog):
         yield Label(*[self._note] * bool(self._note))
         yield from (VerticalScroll(*rows, can_focus=False, id="fields"), self._hint, self._answer)
 
+    def on_mount(self) -> None:
+        self.action_step(0)
+
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         self._hint.show(*((field.hint, FAINT) for widget, field in self._fields.items() if widget is event.widget))
 
     def action_step(self, step: int) -> None:
         widgets = list(self._fields)
         here = next((index for index, widget in enumerate(widgets) if widget is self.focused), 0)
-        self.set_focus(widgets[(here + step) % len(widgets)])
+        following = widgets[(here + step) % len(widgets)]
+        if isinstance(following, Entry):
+            following.take_focus()
+        else:
+            self.set_focus(following)
 
     def on_input_submitted(self) -> None:
         self.action_submit()

@@ -13,7 +13,7 @@ def help_on(
 ) -> Reading:
     lines: list[Line] = [about, *[brief] * bool(brief)]
     for method in (METHODS[topic] for topic in topics):
-        lines += [*heading(f"{method.title}: {method.question}"), *method.method]
+        lines += [*heading(f"{method.title}: {method.question}"), *(f"- {step}" for step in method.method)]
         lines += [*heading("What it does not mean"), *(f"- {caveat}" for caveat in method.caveats)]
     lines += heading("Keys")
     for key, text in keys:

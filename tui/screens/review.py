@@ -63,8 +63,8 @@ class Review(Page):
         work, browser = self.session.work, self.browser
         if not (work.events or work.busy):
             return [("H", "demo and recent"), ("O", "open"), ("F", "fetch"), ("?", "help"), ("q", "quit")]
-        hints = [("r", "run")] * (browser.pane.stage not in work.event.stages and browser.pane in NUMBERED)
-        hints += [("R", "run all")] * bool(work.lacking(STAGES))
+        hints = [("r", "run")] * (browser.pane.stage not in (None, *work.event.stages) or work.event.blocked)
+        hints += [("R", "run all")] * bool(work.lacking(STAGES) and not work.reopened)
         hints += [*browser.view.hints.items()] * bool(browser.table.rows)
         hints += [("l", "events")] * (len(work.events) > 1 and browser.pane.name != "events")
         hints += [*[("o", "overview")] * (browser.pane.name != "overview"), ("e", "export"), ("/", "filter")]
@@ -117,7 +117,7 @@ class Review(Page):
 
     def action_filter(self) -> None:
         self._filter.value, self._filter.display = self.browser.words, True
-        self.set_focus(self._filter)
+        self._filter.take_focus()
 
     def on_input_changed(self) -> None:
         self.browser.filter(self._filter.value)

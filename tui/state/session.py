@@ -57,7 +57,7 @@ class Session:
             await self._stream(work, ("preflight",), None, job, service)
         if work.events:
             remember(origin)
-        if len(work.events) > 1 and not self.notice:
+        if len(work.events) > 1 and not self.notice and len(self.jobs.in_sight) == 1:
             self.say(f"{len(work.events)} events: l lists them, [ and ] step through them.")
 
     def run(self, stages: tuple[Stage, ...]) -> None:
@@ -84,7 +84,7 @@ class Session:
         if follow and followed and ((again and here == followed) or followed in work.lacking(("followup",))):
             await self._stream(work, ("followup",), [followed], job, service)
         work.reopened = False
-        if stages == STAGES and not self.notice and len(self.jobs.in_sight) == 1:
+        if stages == STAGES and len(self.jobs.in_sight) == 1:
             self.say("Done. o gives the overview" + ", l the list of events" * (len(work.events) > 1) + "; e exports.")
 
     async def _stream(

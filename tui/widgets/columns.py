@@ -9,7 +9,7 @@ from rich.cells import cell_len, set_cell_size
 from gwaudit.tui.widgets.styles import Styled
 
 Row = TypeVar("Row")
-GAP = 2
+_MATTERS = 1
 _NARROWEST = {"name": 12, "prose": 14}
 
 
@@ -27,16 +27,16 @@ class Column(Generic[Row]):
     spare: int = 0
 
 
-def fit(columns: Sequence[Column[Any]], natural: Sequence[int], room: int) -> dict[int, int]:
+def fit(columns: Sequence[Column[Any]], natural: Sequence[int], room: int, gap: int = 2) -> dict[int, int]:
     """The width of each column that is shown, by its index."""
     widths = dict(enumerate(natural))
 
     def excess(**enough: int) -> int:
         wanted = (min(width, enough.get(columns[i].kind, width)) for i, width in widths.items())
-        return sum(wanted) + GAP * (len(widths) - 1) - room
+        return sum(wanted) + gap * (len(widths) - 1) - room
 
     for index in sorted((i for i in widths if columns[i].spare), key=lambda i: (-columns[i].spare, -i)):
-        if excess(prose=30, name=22) > 0:
+        if excess(prose=30, name=20) > 0:
             del widths[index]
     for kind in ("prose", "name"):
         shrinkable = [i for i in widths if columns[i].kind == kind]
@@ -49,6 +49,12 @@ def fit(columns: Sequence[Column[Any]], natural: Sequence[int], room: int) -> di
     while len(widths) > 1 and excess() > 0:
         widths.popitem()
     return widths
+
+
+def lay_out(columns: Sequence[Column[Any]], natural: Sequence[int], room: int) -> tuple[dict[int, int], int]:
+    """The widths and the gap between columns, which narrows only if that saves a column that matters."""
+    layouts = [(fit(columns, natural, room, gap), gap) for gap in (2, 1)]
+    return max(layouts, key=lambda layout: sum(columns[index].spare <= _MATTERS for index in layout[0]))
 
 
 def fitted(text: str, kind: str, width: int) -> str:

@@ -9,7 +9,7 @@ from gwaudit.analysis.arrays import Floats
 from gwaudit.tui.widgets.charts import Curves, Series
 from gwaudit.tui.widgets.label import Label
 from gwaudit.tui.widgets.legend import Entry, legend_lines
-from gwaudit.tui.widgets.styles import FAINT, Line, Styled, distinct_colours
+from gwaudit.tui.widgets.styles import FAINT, Line, Styled, model_colours
 from gwaudit.tui.widgets.ticks import Ticks, offset_label, offset_of
 
 _Y_MARGIN = 9
@@ -83,7 +83,7 @@ class CurvesView(Vertical):
                 self._axes.plot(x, y, "dim", HiResMode.BRAILLE)
                 legend += [(("⠒⠒", FAINT), series.name)] if series.name else []
         solid = [series for series in all_series if not series.guide]
-        colours = distinct_colours(self.app, (series.colour for series in solid))
+        colours = model_colours(self.app, (series.colour for series in solid))
         for index, (series, colour) in enumerate(zip(solid, colours, strict=True)):
             legend.append(((self._draw_one(series, colour, index, offset), colour), series.name))
         return legend

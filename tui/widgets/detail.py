@@ -9,8 +9,8 @@ from textual.widget import Widget
 
 from gwaudit.tui.panes.model import Detail
 from gwaudit.tui.widgets.charts import Chart, Curves, Plane
-from gwaudit.tui.widgets.label import Label
-from gwaudit.tui.widgets.styles import FAINT, STRONG, as_paragraphs, as_text
+from gwaudit.tui.widgets.label import Hanging, Prose
+from gwaudit.tui.widgets.styles import FAINT, STRONG, as_text
 
 if TYPE_CHECKING:
     from gwaudit.tui.widgets.curves import CurvesView
@@ -43,7 +43,7 @@ class DetailView(Widget):
     def __init__(self) -> None:
         super().__init__()
         self._rule = Rule()
-        self._notes, self._more = Label(), Label()
+        self._notes, self._more = Prose(), Prose()
         self.scroller = VerticalScroll(self._notes, self._more, can_focus=False)
         self._curves: CurvesView | None = None
         self._plane: PlaneView | None = None
@@ -63,7 +63,7 @@ class DetailView(Widget):
     def _fit(self) -> None:
         """The chart takes what the notes leave of the first screenful, within the heights at which it reads well."""
         width, height = max(self.size.width - 2, 1), self.size.height - 1
-        notes = len(as_paragraphs(self.detail.notes).wrap(self.app.console, width)) if self.detail.notes else 0
+        notes = len(list(Hanging(self.detail.notes).wrap(self.app.console, width)))
         for view, tallest in ((self._curves, _TALLEST_CURVES), (self._plane, height)):
             if view is not None:
                 view.styles.height = max(min(height - notes, tallest), _LOWEST_CHART)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 
 from rich.text import Text
@@ -47,11 +48,38 @@ class PathSuggester(Suggester):
 
 
 class Entry(Input):
-    """Its cursor does not blink, so that an idle screen sends nothing over the link."""
+    """Made for a slow link: its cursor does not blink, and keys that arrive in a burst take effect in their order.
+
+    Textual queues characters and editing keys apart, so here the first go through `write` and the others have priority.
+    """
+
+    BINDINGS = [replace(binding, priority=True) for binding in Binding.make_bindings(Input.BINDINGS)]
 
     def __init__(self, value: str = "", *, placeholder: str = "", path: bool = False, id: str | None = None) -> None:
-        super().__init__(plain(value), placeholder, suggester=PathSuggester() if path else None, compact=True, id=id)
+        super().__init__(
+            plain(value),
+            placeholder,
+            suggester=PathSuggester() if path else None,
+            compact=True,
+            select_on_focus=False,
+            id=id,
+        )
         self.cursor_blink = False
+
+    def take_focus(self) -> None:
+        """At once, and with its text selected, so that typing replaces it."""
+        self.screen.set_focus(self)
+        self.select_all()
+
+    def write(self, text: str) -> None:
+        self.replace(text, *self.selection)
+
+    def action_cursor_right(self, select: bool = False) -> None:
+        if self.suggester and self.cursor_at_end and self.selection.is_empty:
+            self.value = completed(self.value)
+            self.action_end()
+        else:
+            super().action_cursor_right(select)
 
 
 class Choice(Widget, can_focus=True):

@@ -1,13 +1,21 @@
+import re
+from collections.abc import Iterator, Sequence
+
+from rich.console import Console, ConsoleOptions, RenderableType
+from rich.text import Text
 from textual.widgets import Static
 
 from gwaudit.tui.widgets.styles import Line, as_paragraphs
+
+# An indent, a list's dash, or a name that two spaces set off from its value.
+_LEAD = re.compile(r" *(- |\S.{0,20}?  +)?")
 
 
 class Label(Static):
     """Lines of plain text. It takes no room while empty, and is redrawn only when it changes."""
 
     def __init__(self, *lines: Line, id: str | None = None, classes: str | None = None) -> None:
-        super().__init__(as_paragraphs(lines), id=id, classes=classes, markup=False)
+        super().__init__(self._set(lines), id=id, classes=classes, markup=False)
         self._lines = lines
         self.display = bool(lines)
 
@@ -15,4 +23,31 @@ class Label(Static):
         if lines != self._lines:
             self._lines = lines
             self.display = bool(lines)
-            self.update(as_paragraphs(lines), layout=not self.has_class("line"))
+            self.update(self._set(lines), layout=not self.has_class("line"))
+
+    @staticmethod
+    def _set(lines: Sequence[Line]) -> RenderableType:
+        return as_paragraphs(lines)
+
+
+class Hanging:
+    """Text whose wrapped lines stay clear of what leads them."""
+
+    def __init__(self, lines: Sequence[Line]) -> None:
+        self._lines = as_paragraphs(lines).split(allow_blank=True) if lines else []
+
+    def wrap(self, console: Console, width: int) -> Iterator[Text]:
+        for line in self._lines:
+            lead = _LEAD.match(line.plain)
+            indent = lead.end() if lead and lead.end() < min(width // 2, len(line)) else 0
+            for turn, part in enumerate(line[indent:].wrap(console, max(width - indent, 1))):
+                yield (Text(" " * indent) if turn else line[:indent]) + part
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Text]:
+        yield Text("\n", no_wrap=True).join(self.wrap(console, options.max_width))
+
+
+class Prose(Label):
+    @staticmethod
+    def _set(lines: Sequence[Line]) -> RenderableType:
+        return Hanging(lines)

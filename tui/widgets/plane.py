@@ -13,7 +13,7 @@ from textual.widget import Widget
 from gwaudit.analysis.arrays import Floats
 from gwaudit.tui.widgets.charts import Layer, Plane, Range
 from gwaudit.tui.widgets.legend import Entry, legend_lines
-from gwaudit.tui.widgets.styles import FAINT, Line, Styled, as_text, distinct_colours
+from gwaudit.tui.widgets.styles import FAINT, Line, Styled, as_text, model_colours
 from gwaudit.tui.widgets.ticks import Ticks, offset_label, offset_of
 
 _MARGIN = 8
@@ -78,7 +78,7 @@ class PlaneView(Widget):
         return Text("\n").join([*lines, Text(_x_axis(plane.x_range, columns))])
 
     def _colours(self, plane: Plane) -> list[str]:
-        return distinct_colours(self.app, (layer.colour for layer in plane.layers))
+        return model_colours(self.app, (layer.colour for layer in plane.layers))
 
     def _inks(self, plane: Plane) -> tuple[str, str] | None:
         """The colours of the 90% and 50% regions, where the terminal has enough of them."""

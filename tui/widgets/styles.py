@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from rich.color import Color, ColorSystem
 from rich.text import Text
 from textual.app import App
 
+from gwaudit.analysis.views.models import COMBINED_COLOUR, PALETTE
 from gwaudit.analysis.views.text import plain
 
 Styled = tuple[str, str]
@@ -21,7 +21,9 @@ STATUS_STYLES = {
     "blocked": "bold bright_white on red",
     "skip": FAINT,
 }
-_BASIC_COLOURS = ("blue", "red", "green", "magenta", "cyan", "yellow")
+_BASIC_COLOURS = dict(
+    zip((COMBINED_COLOUR, *PALETTE), ("magenta", "blue", "yellow", "green", "red", "cyan"), strict=False)
+)
 
 
 def badge(status: str) -> Styled:
@@ -51,14 +53,7 @@ def key_hints(hints: Iterable[tuple[str, str]]) -> list[str | Styled]:
     return [part for key, meaning in hints for part in ((key, KEY), f" {meaning}  ")]
 
 
-def distinct_colours(app: App[int], colours: Iterable[str]) -> list[str]:
-    """With 16 colours, models whose nearest colours coincide or are greys get ones that are still free."""
-    if app.console.color_system != "standard":
-        return list(colours)
-    chosen: list[str] = []
-    for colour in colours:
-        nearest = (Color.parse(colour).downgrade(ColorSystem.STANDARD).number or 0) % 8
-        wanted = ("", "red", "green", "yellow", "blue", "magenta", "cyan", "")[nearest]
-        free = [name for name in (wanted, *_BASIC_COLOURS) if name and name not in chosen]
-        chosen.append(free[0] if free else "default")
-    return chosen
+def model_colours(app: App[int], colours: Iterable[str]) -> list[str]:
+    """With 16 colours, the nearest would make two models alike, so each has a stand-in."""
+    basic = app.console.color_system == "standard"
+    return [_BASIC_COLOURS.get(colour, "default") if basic else colour for colour in colours]

@@ -15,7 +15,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from gwaudit.analysis.views.text import plain
-from gwaudit.tui.widgets.columns import GAP, Column, fit, fitted
+from gwaudit.tui.widgets.columns import Column, fitted, lay_out
 from gwaudit.tui.widgets.styles import Styled
 
 _SCROLL_ROWS = 3
@@ -38,7 +38,7 @@ class Table(Widget):
         self._title_rows = int(titles)
         self._columns: Sequence[Column[Any]] = ()
         self._natural: list[int] = []
-        self._fitted: tuple[int, dict[int, int]] = (-1, {})
+        self._fitted: tuple[int, dict[int, int], int] = (-1, {}, 0)
         self._cells: list[list[Styled]] = []
         self._sorted_by: int | None = None
         self._top = 0
@@ -74,13 +74,13 @@ class Table(Widget):
         elif sort is not None:
             lines.sort(key=lambda line: line[1][sort][0].casefold())
         self.rows, self._cells = [row for row, _ in lines], [cells for _, cells in lines]
-        self._fitted = (-1, {})
+        self._fitted = (-1, {}, 0)
         self.place(self.cursor)
 
     @property
     def _widths(self) -> dict[int, int]:
         if self._fitted[0] != self.size.width:
-            self._fitted = (self.size.width, fit(self._columns, self._natural, self.size.width - 2))
+            self._fitted = (self.size.width, *lay_out(self._columns, self._natural, self.size.width - 2))
         return self._fitted[1]
 
     def on_resize(self) -> None:
@@ -124,5 +124,5 @@ class Table(Widget):
             shown = fitted(text, self._columns[index].kind, width)
             content = shown.rstrip()
             segments.append(Segment(content, base + Style.parse(style or "none")))
-            segments.append(Segment(" " * (len(shown) - len(content) + GAP), base))
+            segments.append(Segment(" " * (len(shown) - len(content) + self._fitted[2]), base))
         return Strip(segments).adjust_cell_length(self.size.width, base)

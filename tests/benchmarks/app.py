@@ -1,0 +1,64 @@
+"""How quickly the app answers, in a real pseudo-terminal: `python -m tests.benchmarks.app`.
+
+Each figure is a median of wall times in seconds, from starting the command or sending the key to reading the result.
+"""
+
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from tests.tui.terminal import Terminal, survivors
+
+GOALS = {"first_frame": 0.5, "cursor_redraw": 0.05, "cancel": 0.5}
+_BRAILLE = "[\u2801-\u28ff]"
+
+
+def _timed(terminal, keys, *patterns):
+    started = time.perf_counter()
+    terminal.send(keys)
+    terminal.expect(*patterns)
+    return time.perf_counter() - started
+
+
+def _first_frame(folder, environment):
+    started = time.perf_counter()
+    with Terminal("demo", folder=folder, **environment) as terminal:
+        terminal.expect("Preflight", "quit")
+        return time.perf_counter() - started
+
+
+def _during_a_run(folder, environment, seed):
+    """Cursor moves in the KL pane, until the new curves arrive, while a follow-up takes every core; then a cancel."""
+    with Terminal("demo", "--seed", str(seed), folder=folder, **environment) as terminal:
+        terminal.expect("individual")
+        _timed(terminal, "3r", "bits at 40 bins", _BRAILLE)
+        terminal.settle()
+        _timed(terminal, "5r3", "Follow-up.* starting the engine")
+        moves = []
+        for _ in range(10):
+            time.sleep(0.1)
+            terminal.settle(0.02)
+            moves.append(_timed(terminal, "j", "bits at 40 bins", _BRAILLE))
+        working = terminal.descendants()
+        started = time.perf_counter()
+        _timed(terminal, "x", "Cancelled: Follow-up")
+        assert not survivors(working)
+        return moves, time.perf_counter() - started
+
+
+def measure(repeats: int = 3) -> dict[str, float]:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        environment = {"XDG_CACHE_HOME": str(folder / "cache"), "XDG_STATE_HOME": str(folder / "state")}
+        runs = [_during_a_run(folder, environment, seed) for seed in range(repeats)]
+        return {
+            "first_frame": median(_first_frame(folder, environment) for _ in range(2 * repeats + 1)),
+            "cursor_redraw": median(move for moves, _ in runs for move in moves),
+            "cancel": median(cancel for _, cancel in runs),
+        }
+
+
+if __name__ == "__main__":
+    for name, seconds in measure().items():
+        print(f"{name:14} {seconds:6.3f} s   goal {GOALS[name]} s   {'met' if seconds <= GOALS[name] else 'MISSED'}")

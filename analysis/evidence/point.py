@@ -1,7 +1,8 @@
 """The evidence at one (q, chi_eff), or over the whole prior."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -16,11 +17,13 @@ from gwaudit.analysis.evidence.results import NOT_CONVERGED, Evidence, Progress
 from gwaudit.analysis.evidence.sampling.pool import Draws
 from gwaudit.analysis.evidence.sampling.weights import Estimate, estimate, relative, resample, thin
 from gwaudit.analysis.evidence.search import find_signal
-from gwaudit.analysis.evidence.space import Space
+from gwaudit.analysis.evidence.space import Space, binary_density
+from gwaudit.analysis.evidence.spins import SPIN_PRIORS
 
 CLOSURE_SHARE = 0.3  # of the target error; the sampler has the rest, in quadrature
+_OTHER_PRIOR_SHARE = 0.4
 _FEWEST_EFFECTIVE = 200  # below this the error of the error is too large, whatever the target
-_BASIS_ROWS = 6000
+_BASIS_ROWS = 8000
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +62,10 @@ def run_point(task: PointTask, progress: Callable[[Progress], None] | None = Non
 
     with threadpool_limits(1):
         space = Space.at(task.problem.prior, task.point)
-        sampler = find_signal(task.problem, space, rng, task.max_evaluations // 2, lambda *at: report("search", *at))
+        emphasis = partial(_with_other_spin_priors, space) if task.point else None
+        sampler = find_signal(
+            task.problem, space, rng, task.max_evaluations // 2, partial(report, "search"), (), emphasis
+        )
         draws = sampler.integrate(shortfall, task.max_evaluations)
         result = report("close", sampler.evaluations, draws)
         tolerance = CLOSURE_SHARE * task.target_error
@@ -70,6 +76,18 @@ def run_point(task: PointTask, progress: Callable[[Progress], None] | None = Non
             f"against a target of {task.target_error:g}, from {result.effective_samples:.0f} effective samples"
         )
     return evidence
+
+
+def _with_other_spin_priors(space: Space, points: Floats, ln_weights: Floats) -> Floats:
+    """Weights that also cover the posterior under the other spin priors, so that it can be reweighted to them."""
+    binaries = space.binaries(points)[0]
+    own, weights = binary_density(space.prior, binaries, False), relative(ln_weights)
+    boost = np.ones(len(points))
+    for name in SPIN_PRIORS.keys() - {space.prior.spins}:
+        other = binary_density(replace(space.prior, spins=name), binaries, False)
+        ratio = np.divide(other, own, out=np.zeros_like(own), where=own > 0)
+        boost += _OTHER_PRIOR_SHARE * ratio * weights.sum() / (weights @ ratio + 1e-300)
+    return np.asarray(ln_weights + np.log(boost))
 
 
 def conclude(

@@ -16,13 +16,15 @@ from gwaudit.analysis.evidence.posterior import COLUMNS, binaries_of, column
 from gwaudit.analysis.evidence.priors import Prior
 from gwaudit.analysis.evidence.problem import Point, Problem
 from gwaudit.analysis.evidence.results import NOT_CONVERGED, TOO_FEW_SAMPLES, Evidence
-from gwaudit.analysis.evidence.sampling.weights import effective_size, estimate, relative, resample
+from gwaudit.analysis.evidence.sampling.weights import effective_size, estimate, relative, resample, thin
 from gwaudit.analysis.evidence.search import MOST_EFFORT, TYPICAL, evaluate, find_signal, sharpen
 from gwaudit.analysis.evidence.space import Space, binary_density
+from gwaudit.analysis.evidence.waveforms import model
 
 FEWEST_EFFECTIVE = 100
 _UNSEEN_SHARE = 0.01  # of the evidence that may lie where the baseline's prior never went
 _PRIOR_DRAWS = 2000
+_SLOW_ROWS = 1500
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +68,8 @@ def run_reweight(task: ReweightTask) -> Evidence:
             )
     if NOT_CONVERGED in baseline.flags:
         evidence.flags[NOT_CONVERGED] = f"the baseline was {baseline.flags[NOT_CONVERGED]}"
-    return replace(evidence, efficiency=min(result.effective_samples / effective_size(baseline.basis["weight"]), 1.0))
+    available = effective_size(thin(baseline.basis["weight"], _affordable(task), rng)[1])
+    return replace(evidence, efficiency=min(result.effective_samples / available, 1.0))
 
 
 def _reweighted(task: ReweightTask, rng: np.random.Generator) -> tuple[Floats, Floats]:
@@ -79,11 +82,18 @@ def _reweighted(task: ReweightTask, rng: np.random.Generator) -> tuple[Floats, F
     rows, weights = rows[allowed], weights[allowed] * new[allowed] / old[allowed]
     if not allowed.any() or _same_marginal_likelihood(task.problem, task.new_problem):
         return rows, np.log(weights)
+    kept, weights = thin(weights, _affordable(task), rng)
+    rows = rows[kept]
     typical = rows[resample(weights, TYPICAL, rng)]
     likelihood = sharpen(task.new_problem, typical, rng)
     likelihood.tune(binaries_of(typical), MOST_EFFORT, rng)
     new_rows = evaluate(likelihood, binaries_of(rows), rng)
     return new_rows, np.log(weights) + column(new_rows, "ln_marginal") - column(rows, "ln_marginal")
+
+
+def _affordable(task: ReweightTask) -> int:
+    """How many of the baseline's rows to use."""
+    return _SLOW_ROWS if model(task.new_problem.waveform).slow else len(task.baseline.basis["weight"])
 
 
 def _same_marginal_likelihood(old: Problem, new: Problem) -> bool:

@@ -63,7 +63,7 @@ def find_signal(
     """A sampler that is ready to integrate."""
     integrand = Integrand(problem, space)
     sampler = Sampler(Target(space.dimensions, integrand, emphasis, other_orientations, integrand.learn), rng)
-    sampler.seed(min(first_round_size(problem, space) // (4 if hints else 1), budget // 2), hints)
+    sampler.seed(min(_first_round_size(problem, space) // (4 if hints else 1), budget // 2), hints)
     if not np.isfinite(sampler.pool.draws().ln_weights).any():
         raise UsageError(f"{problem.waveform} gives no signal in the band for the masses that the prior allows")
     sharpened_at, rounds = _SEARCH_SNR, 0
@@ -113,7 +113,7 @@ def sharpen(
     return best[1]
 
 
-def first_round_size(problem: Problem, space: Space) -> int:
+def _first_round_size(problem: Problem, space: Space) -> int:
     """Enough prior draws that several land on any peak, however narrow in chirp mass."""
     binary = space.lightest_binary()
     frequencies = np.geomspace(problem.minimum_frequency, problem.maximum_frequency, 200)

@@ -28,6 +28,7 @@ class Model:
 
     precessing: bool
     harmonics: tuple[Modes, ...] = ()
+    slow: bool = False  # tens of milliseconds a binary, however few the frequencies
     needs_dominant_mode: bool = False  # it cannot be evaluated without (2, 2)
 
     @property
@@ -38,8 +39,8 @@ class Model:
 _PHENOM_X: tuple[Modes, ...] = (((2, 2), (3, 2)), ((2, 1),), ((3, 3),), ((4, 4),))
 MODELS = {
     "IMRPhenomXPHM": Model(True, _PHENOM_X),
-    "IMRPhenomXO4a": Model(True, _PHENOM_X),
-    "IMRPhenomXPNR": Model(True, _PHENOM_X, needs_dominant_mode=True),
+    "IMRPhenomXO4a": Model(True, _PHENOM_X, slow=True),
+    "IMRPhenomXPNR": Model(True, _PHENOM_X, slow=True, needs_dominant_mode=True),
     "IMRPhenomXP": Model(True),
     "IMRPhenomPv2": Model(True),
     "IMRPhenomP": Model(True),

@@ -1,5 +1,9 @@
 """Problems that the engine's tests, validation scripts and benchmarks share."""
 
+import os
+import sys
+from pathlib import Path
+
 import h5py
 import numpy as np
 from scipy.signal.windows import tukey
@@ -31,6 +35,12 @@ SOURCE = {
     "luminosity_distance": 2000.0,
     "geocent_time": TRIGGER + 0.01,
 }
+
+
+def data_folder():
+    if "GWAUDIT_DATA" not in os.environ:
+        sys.exit("set GWAUDIT_DATA to the folder of real strain and PSDs")
+    return Path(os.environ["GWAUDIT_DATA"])
 
 
 def real_event(data, file_start, psd_pattern, trigger, segment_start, prior):

@@ -1,21 +1,13 @@
 """What the validation scripts share. Run each from the repository as `python -m tests.validation.NAME`."""
 
-import os
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 
 from gwaudit.analysis.evidence.point import PointTask, run_point
 from gwaudit.analysis.parameters.cosmology import PLANCK15
 from tests.evidence.events import TRIGGER
-
-
-def data_folder():
-    if "GWAUDIT_DATA" not in os.environ:
-        sys.exit("set GWAUDIT_DATA to the folder of real strain and PSDs")
-    return Path(os.environ["GWAUDIT_DATA"])
 
 
 def timed(problem, point, seed, **settings):

@@ -7,8 +7,8 @@ from scipy.stats import gaussian_kde
 
 from gwaudit.analysis.evidence.priors import Prior
 from gwaudit.analysis.evidence.problem import Point
-from tests.evidence.events import PAPER_PRIOR, SOURCE, at_snr, gw150914, point_of, simulated
-from tests.validation.common import data_folder, finish, header, row, shown, timed
+from tests.evidence.events import PAPER_PRIOR, SOURCE, at_snr, data_folder, gw150914, point_of, simulated
+from tests.validation.common import finish, header, row, shown, timed
 
 NETWORK = ("H1", "L1", "V1")
 

@@ -11,8 +11,8 @@ from scipy.interpolate import RegularGridInterpolator
 
 from gwaudit.analysis.evidence.plane import evidence_map
 from gwaudit.analysis.evidence.problem import Point
-from tests.evidence.events import MAP_RANGES, gw151226
-from tests.validation.common import data_folder, finish, header, row, shown, timed
+from tests.evidence.events import MAP_RANGES, data_folder, gw151226
+from tests.validation.common import finish, header, row, shown, timed
 
 ON_RIDGE = [(0.1, 0.6), (0.11, 0.57), (0.13, 0.53), (0.15, 0.5), (0.2, 0.41), (0.3, 0.3), (0.4, 0.25), (0.52, 0.2)]
 ON_RIDGE += [(0.7, 0.16), (0.9, 0.14), (1.0, 0.13)]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tests.evidence.events import REFERENCE, A, B, gw151226
-from tests.validation.common import data_folder, finish, header, row, timed
+from tests.evidence.events import REFERENCE, A, B, data_folder, gw151226
+from tests.validation.common import finish, header, row, timed
 
 
 def scatter(problem, point, seeds):

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 from gwaudit.analysis.arrays import Floats, Integers
+from gwaudit.analysis.stats import weights as kish
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,8 @@ def relative(ln_weights: Floats) -> Floats:
 
 
 def effective_size(weights: Floats) -> float:
-    """Kish's effective number of samples."""
-    return float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0.0
+    """Kish's effective number of samples, for weights of any scale."""
+    return kish.effective_size(weights / weights.sum()) if weights.any() else 0.0
 
 
 def flattening(ln_weights: Floats, size: float) -> float:

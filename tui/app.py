@@ -58,7 +58,11 @@ class AuditApp(App[int]):
 
     async def on_event(self, event: events.Event) -> None:
         typed = event.character if isinstance(event, events.Key) and event.is_printable else None
-        if typed and isinstance(self.focused, Entry):
+        if typed and isinstance(event, events.Key) and event.key.startswith("alt+") and not event.is_forwarded:
+            # A slow link can join Esc to the next letter.
+            await self.on_event(events.Key("escape", None))
+            await self.on_event(events.Key(typed, typed))
+        elif typed and isinstance(self.focused, Entry):
             self.focused.write(typed)
         else:
             await super().on_event(event)

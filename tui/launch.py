@@ -28,5 +28,6 @@ def open_app(
     loop = asyncio.new_event_loop()
     # A polite kill gives the terminal back as it was. After any other, the children notice and end by themselves.
     loop.add_signal_handler(signal.SIGTERM, app.exit, None, _TERMINATED)
-    app.run(loop=loop)
+    # The mouse stays the terminal's, for selecting text. GNU screen also holds Esc back while an app tracks it.
+    app.run(mouse=False, loop=loop)
     return app.return_code or 0

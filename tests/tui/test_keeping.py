@@ -72,7 +72,7 @@ async def test_the_command_line_and_the_saved_study_repeat_the_view(release, her
     assert main([*shlex.split(command)[1:], "--no-plots"]) == 0
     rows = json.loads((here / "GW200101-report" / "results.json").read_text())["divergence"]
     (row,) = (row for row in rows if (row["parameter"], row["bins"]) == (shown[1], 40))
-    assert f"{row['mc_lower']:.3f} to {row['mc_upper']:.3f}" in " ".join(shown)
+    assert f"{row['mc_lower']:.3f}\N{EN DASH}{row['mc_upper']:.3f}" in " ".join(shown)
     study = read_study(here / "GW200101.toml")
     assert (study.seed, study.source[0].path, study.source[0].event) == (5, path, "GW200101")
 

@@ -51,7 +51,9 @@ def test_no_process_outlives_the_app(ending, here):
 def test_keys_that_arrive_in_one_burst_take_effect_in_order(release, here):
     with Terminal(release(), folder=here) as terminal:
         terminal.expect("individual")
-        terminal.send("wfirsx\x7ft.tom\x1b[Dx\x7f\x1b[Fl\r")
+        terminal.send("e\x1bw")
+        terminal.expect("Save as a study file")
+        terminal.send("firsx\x7ft.tom\x1b[Dx\x7f\x1b[Fl\r")
         terminal.expect("Saved")
     assert [path.name for path in here.iterdir()] == ["first.toml"]
 

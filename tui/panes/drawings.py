@@ -88,4 +88,7 @@ def map_chart(scene: Scene, points: Points, beside: Sequence[Density] = ()) -> P
     layers = [Layer("map", PALETTE[3], grid.mass_ratio, grid.chi_eff, grid.density.T, *grid.levels)]
     layers += [_layer(density, scene.models) for density in beside]
     x_range, y_range = ((float(nodes[0]), float(nodes[-1])) for nodes in (grid.mass_ratio, grid.chi_eff))
+    spec = scene.work.followup
+    if spec and spec.map and "followup" not in scene.work.event.stages:
+        x_range, y_range = spec.map.mass_ratio, spec.map.chi_eff  # the axes stand still while the map fills in
     return Plane(layers, "mass_ratio", "chi_eff", x_range, y_range, points)

@@ -59,7 +59,7 @@ class Choose(Dialog):
         self.table.place(0)
 
     def action_move(self, rows: int) -> None:
-        self.table.move(rows)
+        self.table.place(self.table.cursor + rows)
 
     def on_input_submitted(self) -> None:
         if option := self.table.selected:

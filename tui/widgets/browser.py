@@ -93,9 +93,6 @@ class Browser(Widget):
 
     def move(self, rows: int) -> None:
         self.table.place(self.table.cursor + rows)
-        self.on_table_moved()
-
-    def on_table_moved(self) -> None:
         place = self._places[self.view]
         place.row, place.index = row_key(self.table.selected), self.table.cursor
         self._show_row(self._scene())

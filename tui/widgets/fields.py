@@ -94,9 +94,6 @@ class Choice(Widget, can_focus=True):
         self.value = self._options[(self._options.index(self.value) + step) % len(self._options)]
         self.refresh()
 
-    def on_click(self) -> None:
-        self.action_turn(1)
-
     def render(self) -> Text:
         place = f" {self._options.index(self.value) + 1}/{len(self._options)} ←→"
         return as_text([(self.value, "reverse" * self.has_focus), (place, FAINT)])

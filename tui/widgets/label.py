@@ -34,7 +34,7 @@ class Hanging:
     """Text whose wrapped lines stay clear of what leads them."""
 
     def __init__(self, lines: Sequence[Line]) -> None:
-        self._lines = as_paragraphs(lines).split(allow_blank=True) if lines else []
+        self._lines = list(as_paragraphs(lines).split(allow_blank=True)) if lines else []
 
     def wrap(self, console: Console, width: int) -> Iterator[Text]:
         for line in self._lines:

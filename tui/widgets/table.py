@@ -9,16 +9,12 @@ from typing import Any
 from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
-from textual import events
-from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
 from gwaudit.analysis.views.text import plain
 from gwaudit.tui.widgets.columns import Column, fitted, lay_out
 from gwaudit.tui.widgets.styles import Styled
-
-_SCROLL_ROWS = 3
 
 
 def _cell(column: Column[Any], row: Any) -> Styled:
@@ -28,10 +24,7 @@ def _cell(column: Column[Any], row: Any) -> Styled:
 
 
 class Table(Widget):
-    """It never has the focus: its screen passes keys on with `move`, so that they work while typing a filter."""
-
-    class Moved(Message):
-        """The user moved the cursor."""
+    """It never has the focus: its screen moves its cursor with `place`, so that keys work while typing a filter."""
 
     def __init__(self, *, titles: bool = True, id: str | None = None) -> None:
         super().__init__(id=id)
@@ -90,19 +83,6 @@ class Table(Widget):
         self.cursor = max(min(index, len(self.rows) - 1), 0)
         self._top = max(min(self._top, self.cursor, len(self.rows) - self.page), self.cursor - self.page + 1, 0)
         self.refresh()
-
-    def move(self, rows: int) -> None:
-        self.place(self.cursor + rows)
-        self.post_message(self.Moved())
-
-    def on_click(self, event: events.Click) -> None:
-        self.move(self._top + event.y - self._title_rows - self.cursor)
-
-    def on_mouse_scroll_down(self) -> None:
-        self.move(_SCROLL_ROWS)
-
-    def on_mouse_scroll_up(self) -> None:
-        self.move(-_SCROLL_ROWS)
 
     def render_line(self, y: int) -> Strip:
         index = self._top + y - self._title_rows

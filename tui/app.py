@@ -1,7 +1,6 @@
 """The app: one session, the page that shows it, and the way out."""
 
 import asyncio
-from dataclasses import replace
 from importlib import import_module
 from importlib.resources import files
 from threading import Thread
@@ -9,7 +8,6 @@ from threading import Thread
 from textual import events
 from textual.app import App
 from textual.binding import Binding
-from textual.theme import BUILTIN_THEMES
 
 from gwaudit.analysis.service.tasks import Cores
 from gwaudit.tui.screens.dialog import Question
@@ -21,7 +19,6 @@ from gwaudit.tui.widgets.fields import Entry
 
 # News from a run is gathered for this long, so that it costs neither the link nor the keys much.
 _REDRAW_SECONDS = 0.08
-_THEME = replace(BUILTIN_THEMES["ansi-dark"], name="terminal")
 
 
 def _load_drawing() -> None:
@@ -39,8 +36,7 @@ class AuditApp(App[int]):
         """Raises UsageError for a study that cannot be used, before the terminal is touched."""
         origin.read_study()
         super().__init__(ansi_color=True)
-        self.register_theme(_THEME)
-        self.theme, self.animation_level = _THEME.name, "none"
+        self.theme, self.animation_level = "ansi-dark", "none"  # the stylesheet keeps it right on light backgrounds
         self._origin = origin
         self._redraw: asyncio.TimerHandle | None = None
         self.session = Session(cores or Cores(), self._redraw_soon)

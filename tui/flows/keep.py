@@ -24,7 +24,7 @@ def save_study_form(context: Context) -> Form:
     async def accept(values: Values) -> None:
         path = typed_path(values["File"])
         save_study(study, path)
-        if work.edited:
+        if work.edited or work.origin.is_report:
             work.saved_as, work.edited = path, False
         remember(Origin((path,)))
         context.session.say(f"Saved {short_path(path)}.")
@@ -40,9 +40,12 @@ def command_lines(context: Context) -> Reading:
     origin, folder = Origin((work.saved_as,)) if work.saved_as else work.origin, suggested_folder(work)
     if work.edited and (stage in (None, "preflight", "followup") or not (origin.paths or origin.demo)):
         raise UsageError("The follow-up was set up here, so no file holds it yet: save it with w, then press c.")
+    if origin.is_report and not work.reopened:
+        raise UsageError("These results are no longer the report's: save the set-up with w, then press c.")
+    stage = None if origin.is_report else stage  # a report is exported again whole
     parameter = getattr(context.row, "parameter", "")
     commands = {"This stage" if stage else "Every stage": origin.run_command(folder, stage)}
-    if stage in ("verify", "information", "divergence") and describe(parameter) and not origin.is_report:
+    if stage in ("verify", "information", "divergence") and describe(parameter):
         commands["This row's parameter alone"] = origin.run_command(folder, stage, parameter)
     commands["This app"] = origin.open_command()
     context.app.copy_to_clipboard(next(iter(commands.values())))

@@ -88,8 +88,14 @@ class DensityPage(Page):
     def _request(self) -> DensityRequest:
         return DensityRequest(event=self._work.event.name, x=self._axes[0], y=self._axes[1])
 
+    @property
+    def _answer(self) -> Answer | str | None:
+        """A follow-up's records hold its own plane, so a reopened report has that one without its sources."""
+        kept = [density for density in self._from.scene.results.densities if [density.x, density.y] == self._axes]
+        return Answer(densities=kept) if kept else self._work.answers.get(self._request)
+
     def redraw(self) -> None:
-        answer = self._work.answers.get(self._request)
+        answer = self._answer
         self._view.display = isinstance(answer, Answer)
         if isinstance(answer, Answer):
             self._draw(answer.densities)
@@ -165,7 +171,7 @@ class DensityPage(Page):
         self.session.say()
 
     async def action_flow(self, name: str) -> None:
-        answer = self._work.answers.get(self._request)
+        answer = self._answer
         plot = Plot(event=self._request.event, kind="density", answer=answer) if isinstance(answer, Answer) else None
         await start_flow(name, self._from._replace(plot=plot))
 

@@ -50,7 +50,7 @@ async def test_a_report_reopens_without_its_sources(release, tmp_path):
         await user.sees("No residuals to draw: this needs the rows, and GW200101.h5")
         await user.press("c", "escape", "R")
         assert "Run again from its sources?" in user.words
-        assert main([*shlex.split(user.app.clipboard)[1:], "--no-plots"]) == 0
+    assert main([*shlex.split(user.app.clipboard)[1:], "--no-plots"]) == 0
 
 
 async def test_a_damaged_report_gets_one_message(demo_report, tmp_path):

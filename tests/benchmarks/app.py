@@ -1,4 +1,4 @@
-"""How quickly the app answers, in a real pseudo-terminal: `python -m tests.benchmarks.app`.
+"""How quickly the app answers, in a real pseudo-terminal.
 
 Each figure is a median of wall times in seconds, from starting the command or sending the key to reading the result.
 """
@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 from statistics import median
 
+from tests.benchmarks.timing import report
 from tests.tui.terminal import Terminal, survivors
 
 GOALS = {"first_frame": 0.5, "cursor_redraw": 0.05, "cancel": 0.5}
@@ -59,6 +60,6 @@ def measure(repeats: int = 3) -> dict[str, float]:
         }
 
 
-if __name__ == "__main__":
+def main():
     for name, seconds in measure().items():
-        print(f"{name:14} {seconds:6.3f} s   goal {GOALS[name]} s   {'met' if seconds <= GOALS[name] else 'MISSED'}")
+        report(f"App: {name.replace('_', ' ')}", seconds, "s", f"target {GOALS[name]}")

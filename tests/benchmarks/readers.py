@@ -1,4 +1,4 @@
-"""CPU time of each reader beside a peer's: `uv run python tests/benchmarks/readers.py`."""
+"""CPU time of each reader beside a peer's."""
 
 import tempfile
 import time
@@ -63,7 +63,3 @@ def main():
             theirs = seconds(read, path)
             size = path.stat().st_size / 1e6
             print(f"{name:12} {size:4.0f} MB  gwaudit {ours:.3f} s  {peer} {theirs:.2f} s  {theirs / ours:.1f}x")
-
-
-if __name__ == "__main__":
-    main()

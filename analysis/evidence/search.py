@@ -63,7 +63,8 @@ def find_signal(
     """A sampler that is ready to integrate."""
     integrand = Integrand(problem, space)
     sampler = Sampler(Target(space.dimensions, integrand, emphasis, other_orientations, integrand.learn), rng)
-    sampler.seed(min(_first_round_size(problem, space) // (4 if hints else 1), budget // 2), hints)
+    first_round = min(_first_round_size(problem, space) // (4 if hints else 1), budget // 3)
+    sampler.seed(first_round, hints)
     if not np.isfinite(sampler.pool.draws().ln_weights).any():
         raise UsageError(f"{problem.waveform} gives no signal in the band for the masses that the prior allows")
     sharpened_at, rounds = _SEARCH_SNR, 0
@@ -72,13 +73,15 @@ def find_signal(
         return draws.columns[resample(relative(draws.ln_weights), TYPICAL, rng)]
 
     def on_round(draws: Draws) -> None:
-        # A loud signal needs a finer likelihood before the search can settle.
         nonlocal sharpened_at, rounds
         report(sampler.evaluations, draws)
         rows = typical(draws)
         if (snr := float(np.median(matched_snr(rows)))) > 1.2 * sharpened_at:
-            integrand.likelihood, sharpened_at, rounds = sharpen(problem, rows, rng), snr, _ROUNDS_BETWEEN_TUNINGS
-        if rounds >= _ROUNDS_BETWEEN_TUNINGS:
+            # A loud signal needs a finer likelihood, and the coarse one may have passed over its best mode.
+            integrand.likelihood, sharpened_at = sharpen(problem, rows, rng), snr
+            integrand.likelihood.tune(binaries_of(rows), _MOST_SEARCH_EFFORT, rng)
+            sampler.seed(min(first_round, max(budget - sampler.evaluations, 100)))
+        elif rounds >= _ROUNDS_BETWEEN_TUNINGS:
             integrand.likelihood.tune(binaries_of(rows), _MOST_SEARCH_EFFORT, rng)
             rounds = 0
         rounds += 1

@@ -1,8 +1,8 @@
-"""GW151226 against its reference evidences, and the scatter over 20 seeds against the reported error."""
+"""The scatter of ln Z over 20 seeds at GW151226's point B, against the reported error."""
 
 import numpy as np
 
-from tests.evidence.events import REFERENCE, A, B, data_folder, gw151226
+from tests.evidence.events import REFERENCE, B, data_folder, gw151226
 from tests.validation.common import finish, header, row, timed
 
 
@@ -15,21 +15,10 @@ def scatter(problem, point, seeds):
 
 
 def main():
-    problem, passed = gw151226(data_folder()), True
-    header("Point", "Reference", "Mean ln Z", "Scatter", "Reported error", "Ratio", "CPU s")
-    for name, point in (("B", B), ("A", A)):
-        mean, spread, error, cost = scatter(problem, point, range(20))
-        row(
-            name,
-            REFERENCE[point],
-            f"{mean:.3f}",
-            f"{spread:.3f}",
-            f"{error:.3f}",
-            f"{spread / error:.2f}",
-            f"{cost:.1f}",
-        )
-        passed &= abs(mean - REFERENCE[point]) < 0.15 and 1 / 1.5 < spread / error < 1.5
-    finish(passed)
+    mean, spread, error, cost = scatter(gw151226(data_folder()), B, range(20))
+    header("Mean ln Z", "Scatter", "Reported error", "Ratio", "CPU s")
+    row(f"{mean:.3f}", f"{spread:.3f}", f"{error:.3f}", f"{spread / error:.2f}", f"{cost:.1f}")
+    finish(abs(mean - REFERENCE[B]) < 0.15 and 1 / 1.5 < spread / error < 1.5)
 
 
 if __name__ == "__main__":

@@ -15,21 +15,31 @@ _MARGIN = 3  # samples at each end that the interpolation needs
 
 
 @njit(cache=True, fastmath=True)
+def _best_ln_likelihood(plus: Singles, cross: Singles, power: Floats, result: Floats) -> None:
+    """One detector's ln L at each time, at the best amplitude, phase and mix of polarisations."""
+    shared = power[1] / (2 * power[0])
+    rest = max(power[2] - shared * power[1] / 2, 0.0) + 1e-4 * power[2] + 1e-10 * power[0]
+    plus_scale, cross_scale = 1 / (6 * np.sqrt(power[0])), 1 / (6 * np.sqrt(rest))
+    for t in range(_MARGIN, len(plus) - _MARGIN):
+        z_plus, z_cross = plus[t - 1] + 4 * plus[t] + plus[t + 1], cross[t - 1] + 4 * cross[t] + cross[t + 1]
+        a, b = z_plus.real * plus_scale, z_plus.imag * plus_scale
+        c, d = (z_cross.real - shared * z_plus.real) * cross_scale, (z_cross.imag - shared * z_plus.imag) * cross_scale
+        real, imaginary = a * a + c * c, b * b + d * d
+        result[t] = (real + imaginary + np.sqrt((real - imaginary) ** 2 + 4 * (a * b + c * d) ** 2)) / 4
+
+
+@njit(cache=True, fastmath=True)
 def arrival_odds(series: Singles, power: Floats, sky: Sky, trust: float, cumulative: Floats) -> None:
     """Fill `cumulative[detector]` with the running sum of the odds of arriving in each sample.
 
-    `series` is the dominant harmonic's [polarisation, detector, time] and `power` its <h|h> by detector.
+    `series` is the dominant harmonic's [polarisation, detector, time] and `power` its <h|h>, by detector, as the
+    coefficients of F+^2, F+ Fx and Fx^2.
     """
     detectors, times = min(series.shape[1], 3), series.shape[2]
     odds = np.zeros(times)
     for d in range(detectors - 1, -1, -1):
-        odds[:] = 0.0
-        for p in range(2):
-            z = series[p, d]
-            for t in range(_MARGIN, times - _MARGIN):
-                value = z[t - 1] + np.float32(4) * z[t] + z[t + 1]
-                odds[t] += value.real**2 + value.imag**2
-        scale, peak = trust * _TEMPERING / (72 * power[d]), odds.max()
+        _best_ln_likelihood(series[0, d], series[1, d], power[d], odds)
+        scale, peak = trust * _TEMPERING, odds.max()
         cumulative[d, 0] = 0.0
         for t in range(times):
             depth = (peak - odds[t]) * scale

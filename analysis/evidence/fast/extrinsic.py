@@ -48,8 +48,8 @@ def average(
     draws = np.empty((setting.draws, 6))
     for i in range(binaries):
         _fill_powers(ratios[i], weights.power, powers)
-        dominant = powers[:, 0, 0, 0].real + powers[:, 0, 0, 2].real
-        if dominant.min() > 0:
+        dominant = powers[:, 0, 0].real.copy()
+        if dominant[:, 0].min() > 0:
             arrival_odds(series[i], dominant, setting.sky, setting.trust, cumulative)
             _score_draws(series[i], powers, cumulative, setting, rng, draws)
             ln_mean[i] = _finish(ratios[i], weights.overlap, powers, draws, setting, rng, kept[i])

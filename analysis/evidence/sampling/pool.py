@@ -1,7 +1,7 @@
 """Past rounds of draws, weighted as if all came from the mixture of their proposals. This shapes later proposals."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -26,7 +26,7 @@ class Proposal:
     """A fitted mixture, and probes around a few earlier points."""
 
     fitted: Mixture
-    probed: Floats
+    probed: Floats = field(default_factory=lambda: np.empty((0, 1)))
     probe_share: float = 0.0
 
     @cached_property

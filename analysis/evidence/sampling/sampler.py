@@ -40,14 +40,14 @@ class Sampler:
     def __init__(self, target: Target, rng: np.random.Generator) -> None:
         self._target, self._rng, self._prior = target, rng, standard_normal(target.dimensions)
         self.evaluations, self.pool = 0, Pool()
-        self.proposal = Proposal(self._prior, np.empty((0, target.dimensions)))
+        self.proposal = Proposal(self._prior)
 
     def seed(self, count: int, hints: Sequence[Mixture] = ()) -> None:
         """Draw from the prior, then from the proposals of similar integrals if there are any."""
+        self.proposal = Proposal(self._prior)
         self._draw(count)
         if hints:
-            hinted = blend([(1.0, hint.widened(width)) for hint in hints for width in (1.0, 1.5)])
-            self.proposal = Proposal(hinted, self.proposal.probed)
+            self.proposal = Proposal(blend([(1.0, hint.widened(width)) for hint in hints for width in (1.0, 1.5)]))
             self._draw(2 * _SEARCH_ROUND)
 
     def search(self, budget: int, on_round: Callable[[Draws], None]) -> None:

@@ -71,6 +71,7 @@ class KdeOdds(Judged, frozen=True, kw_only=True):
 
     `factor` is these odds over the follow-up's: above 1 the analysis over-weights `point_a` against `point_b`.
     `nearby_a` and `nearby_b` count the independent samples that the KDE at each point rests on.
+    `differences` says how the analysis's prior and waveform differ from the follow-up's.
     """
 
     source: str
@@ -84,6 +85,7 @@ class KdeOdds(Judged, frozen=True, kw_only=True):
     nearby_a: float | None = None
     nearby_b: float | None = None
     verdict: str | None = None
+    differences: str = ""
 
 
 class EvidenceCell(Record, frozen=True, kw_only=True):

@@ -47,6 +47,8 @@ class DetectorSpec(Section, frozen=True, kw_only=True):
     psd: Path | None = None
     psd_label: str | None = None
     minimum_frequency: Frequency | None = None
+    # Use a segment although the file marks it as failing the category 1 data-quality test.
+    accept_bad_data: bool = False
 
     def __post_init__(self) -> None:
         if self.psd_label is not None and self.psd is None:

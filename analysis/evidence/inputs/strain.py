@@ -13,9 +13,10 @@ from gwaudit.analysis.sources.tree import Node, as_number, as_text
 
 _SHORTEST_GAP = 1 / 64  # seconds; noise never holds one value for so long
 _QUALITY = (("quality/simple", "DQmask", "DQShortnames"), ("quality/injections", "Injmask", "InjShortnames"))
+UNUSABLE = "fails the category 1 data-quality test"
 _ABSENT = "DATA"
 _DOUBTS = {
-    "CBC_CAT1": "fails the category 1 data-quality test",
+    "CBC_CAT1": UNUSABLE,
     "CBC_CAT2": "fails the category 2 data-quality test",
     "NO_CBC_HW_INJ": "holds a hardware injection of a binary",
     "NO_BURST_HW_INJ": "holds a hardware injection of a burst",

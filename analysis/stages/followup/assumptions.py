@@ -102,10 +102,10 @@ def differences(analysis: Analysis, problem: Problem) -> str:
 def _waveform(analysis: Analysis, ours: str) -> str:
     theirs = analysis.stored.approximant
     if analysis.role == "combined":
-        return f"It mixes several analyses; the map uses {ours} alone"
+        return f"It mixes several analyses; the follow-up uses {ours} alone"
     if not theirs:
-        return f"The file does not record its waveform; the map uses {ours}"
-    return f"Both use {ours}" if theirs == ours else f"It uses {shorten(theirs)}, and the map {ours}"
+        return f"The file does not record its waveform; the follow-up uses {ours}"
+    return f"Both use {ours}" if theirs == ours else f"It uses {shorten(theirs)}, and the follow-up {ours}"
 
 
 def _shapes(analysis: Analysis, prior: Prior) -> Iterator[str]:
@@ -113,11 +113,11 @@ def _shapes(analysis: Analysis, prior: Prior) -> Iterator[str]:
     for part in _DECLARED:
         theirs, ours = _declared_shape(analysis, part), getattr(prior, part)
         if theirs is None:
-            unknown.append(f"{part} (the map's: {_WORDS[ours]})")
+            unknown.append(f"{part} (the follow-up's: {_WORDS[ours]})")
         elif theirs == ours:
             same.append(part)
         else:
-            yield f"Its prior on {part} is {_WORDS.get(theirs, theirs)}, and the map's {_WORDS[ours]}"
+            yield f"Its prior on {part} is {_WORDS.get(theirs, theirs)}, and the follow-up's {_WORDS[ours]}"
     if same:
         yield f"The priors on {' and '.join(same)} have the same form"
     if unknown:
@@ -139,4 +139,4 @@ def _limits(analysis: Analysis, prior: Prior) -> Iterator[str]:
         ("mass ratios start", mass_ratio.low, mass_ratio.margin, prior.mass_ratio[0]),
     ):
         if isfinite(theirs) and not isclose(theirs, ours, abs_tol=max(margin, 1e-3)):
-            yield f"Its {what} at {theirs:.3g}, and the map's at {ours:g}"
+            yield f"Its {what} at {theirs:.3g}, and the follow-up's at {ours:g}"

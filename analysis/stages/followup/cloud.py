@@ -25,7 +25,6 @@ class Cloud:
 
     places: Floats
     weights: Floats
-    kernel: Floats  # its covariance, by Scott's rule as in scipy.stats.gaussian_kde
 
     @classmethod
     def of(cls, table: Table) -> Self:
@@ -39,29 +38,45 @@ class Cloud:
         rows, weights = rows[usable], weights[usable] / weights[usable].sum()
         if len(rows) < 3 or effective_size(weights) < 3:
             raise NoPlaneError("it has too few samples")
-        if (rows[:, 0] > 1 + _NO_SPREAD).any():
-            raise NoPlaneError("its mass_ratio goes above 1")
+        if (rows[:, 0] > 1 + _NO_SPREAD).any() or (rows[:, 0] <= 0).any():
+            raise NoPlaneError("its mass_ratio is not within 0 to 1")
         covariance = np.cov(rows.T, aweights=weights)
         if np.linalg.eigvalsh(covariance)[0] < _NO_SPREAD**2:
             raise NoPlaneError("its mass_ratio or chi_eff is fixed")
         places, which = np.unique(rows[:, 0] + 1j * rows[:, 1], return_inverse=True)
-        kernel = covariance * effective_size(weights) ** (-1 / 3)
-        return cls(np.column_stack([places.real, places.imag]), np.bincount(which, weights).astype(float), kernel)
+        return cls(np.column_stack([places.real, places.imag]), np.bincount(which, weights).astype(float))
+
+
+class Kde:
+    """A Gaussian KDE by Scott's rule, made in (ln q, chi_eff), where an inspiral's ridge is nearly straight.
+
+    In q itself one kernel cannot follow the ridge's bend, and the density at low q comes out several times too small.
+    """
+
+    def __init__(self, cloud: Cloud) -> None:
+        self._weights = cloud.weights
+        self._places = np.column_stack([np.log(cloud.places[:, 0]), cloud.places[:, 1]])
+        self._kernel = np.cov(self._places.T, aweights=cloud.weights) * effective_size(cloud.weights) ** (-1 / 3)
 
     def contributions(self, place: tuple[float, float], width: float = 1.0) -> Floats:
-        """Each sample's part of the KDE at a place, with the kernel scaled by `width`.
-
-        The kernel is normalised over q <= 1, or the density would halve towards equal masses.
-        """
-        inside = ndtr((1 - place[0]) / (width * np.sqrt(self.kernel[0, 0])))
-        volume = 2 * np.pi * width**2 * np.sqrt(np.linalg.det(self.kernel)) * inside
-        return np.asarray(self.weights * np.exp(-self._distances(place) / (2 * width**2)) / volume)
+        """Each sample's part of the density in (q, chi_eff) at a place, with the kernel scaled by `width`."""
+        volume = 2 * np.pi * width**2 * np.sqrt(np.linalg.det(self._kernel)) * place[0]
+        kernel = np.exp(-self._distances(place) / (2 * width**2)) / volume
+        return np.asarray(self._weights * kernel * self._edge_factors(np.log(place[0]), width))
 
     def nearby(self, place: tuple[float, float]) -> float:
         """The effective number of samples within two kernel widths."""
-        weights = self.weights[self._distances(place) < _NEAR**2]
+        weights = self._weights[self._distances(place) < _NEAR**2]
         return effective_size(weights / weights.sum()) if len(weights) else 0.0
 
     def _distances(self, place: tuple[float, float]) -> Floats:
-        offsets = self.places - place
-        return np.asarray(((offsets @ np.linalg.inv(self.kernel)) * offsets).sum(axis=1))
+        offsets = self._places - (np.log(place[0]), place[1])
+        return np.asarray(((offsets @ np.linalg.inv(self._kernel)) * offsets).sum(axis=1))
+
+    def _edge_factors(self, ln_q: float, width: float) -> Floats:
+        """The linear boundary kernel (Jones 1993) at q = 1, without which the density would halve there."""
+        sigma = width * np.sqrt(self._kernel[0, 0])
+        edge = -ln_q / sigma
+        mass, mean = ndtr(edge), -np.exp(-(edge**2) / 2) / np.sqrt(2 * np.pi)
+        square = mass + edge * mean
+        return np.asarray((square - mean * (self._places[:, 0] - ln_q) / sigma) / (mass * square - mean**2))

@@ -1,19 +1,21 @@
 """What a posterior's own samples say about the odds between two points, beside what the strain says."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from math import exp, hypot, log
+from math import exp, hypot, log, nan
 
 import numpy as np
 from msgspec.structs import replace
 
 from gwaudit.analysis.parameters.table import Table
 from gwaudit.analysis.records.followup import KdeOdds, Odds
-from gwaudit.analysis.stages.followup.cloud import Cloud, NoPlaneError
+from gwaudit.analysis.stages.followup.cloud import Cloud, Kde, NoPlaneError
 from gwaudit.analysis.stages.followup.odds import ratio_and_error, times
 from gwaudit.analysis.study.followup import PointSpec
 
 FEWEST_NEARBY = 20
 SIGNIFICANT = 3.0  # errors
+_LARGEST_BIAS = 0.3  # in ln odds
+Place = tuple[float, float]
 
 
 def kde_odds(
@@ -24,25 +26,25 @@ def kde_odds(
         for pair in pairs
     ]
     try:
-        cloud = Cloud.of(posterior)
+        kde = Kde(Cloud.of(posterior))
     except NoPlaneError as error:
         yield from (replace(blank, message=str(error)) for blank in blanks)
         return
     for blank, pair in zip(blanks, pairs, strict=True):
         a, b = ((points[name].mass_ratio, points[name].chi_eff) for name in (pair.point_a, pair.point_b))
-        yield _measured(blank, cloud, a, b, pair)
+        yield _measured(blank, kde, a, b, pair)
 
 
-def ln_kde_odds(
-    cloud: Cloud, a: tuple[float, float], b: tuple[float, float], width: float = 1.0
-) -> tuple[float, float]:
-    """ln of the KDE's ratio, and its scatter under resampling, which the infinitesimal jackknife gives exactly."""
-    at_a, at_b = cloud.contributions(a, width), cloud.contributions(b, width)
+def ln_kde_odds(kde: Kde, a: Place, b: Place, width: float = 1.0) -> tuple[float, float]:
+    """ln of the KDE's ratio, and its scatter under resampling by the infinitesimal jackknife."""
+    at_a, at_b = kde.contributions(a, width), kde.contributions(b, width)
+    if not min(at_a.sum(), at_b.sum()) > 0:  # a boundary kernel can go negative on a steep slope
+        return nan, nan
     return log(at_a.sum() / at_b.sum()), float(np.linalg.norm(at_a / at_a.sum() - at_b / at_b.sum()))
 
 
-def _measured(blank: KdeOdds, cloud: Cloud, a: tuple[float, float], b: tuple[float, float], pair: Odds) -> KdeOdds:
-    counts = cloud.nearby(a), cloud.nearby(b)
+def _measured(blank: KdeOdds, kde: Kde, a: Place, b: Place, pair: Odds) -> KdeOdds:
+    counts = kde.nearby(a), kde.nearby(b)
     record = replace(blank, nearby_a=counts[0], nearby_b=counts[1])
     sparse = [
         f"{count:.0f} near {name}"
@@ -51,13 +53,16 @@ def _measured(blank: KdeOdds, cloud: Cloud, a: tuple[float, float], b: tuple[flo
     ]
     if sparse:
         return replace(record, message=f"too few samples for a KDE: {' and '.join(sparse)}, of {FEWEST_NEARBY} needed")
-    ln_odds, ln_error = ln_kde_odds(cloud, a, b)
+    ln_odds, scatter = ln_kde_odds(kde, a, b)
+    # Smoothing biases a KDE in proportion to the kernel's variance, so halving that variance shows half of the bias.
+    bias = 2 * (ln_odds - ln_kde_odds(kde, a, b, 0.5**0.5)[0])
+    if not abs(bias) < max(_LARGEST_BIAS, 2 * scatter):
+        return replace(record, message="the density changes too sharply near these points for a KDE of so few samples")
+    ln_error = hypot(scatter, bias)
     record = replace(record, status="pass", odds=exp(ln_odds), odds_error=exp(ln_odds) * ln_error)
     if pair.verdict is None or pair.ln_posterior_odds is None or pair.ln_error is None:
         return replace(record, message="the follow-up has no verdict to compare with")
-    # Smoothing biases a KDE in proportion to the kernel's variance, so halving that variance shows half of the bias.
-    smoothing = 2 * (ln_odds - ln_kde_odds(cloud, a, b, 0.5**0.5)[0])
-    ln_factor, error = ln_odds - pair.ln_posterior_odds, hypot(ln_error, pair.ln_error, smoothing)
+    ln_factor, error = ln_odds - pair.ln_posterior_odds, hypot(ln_error, pair.ln_error)
     factor, factor_error = ratio_and_error(ln_factor, error)
     return replace(record, factor=factor, factor_error=factor_error, verdict=_verdict(pair, ln_factor, error))
 
@@ -67,4 +72,6 @@ def _verdict(pair: Odds, ln_factor: float, error: float) -> str:
         return f"weights {pair.point_a} against {pair.point_b} as the follow-up does, within errors"
     favoured, slighted = (pair.point_a, pair.point_b) if ln_factor > 0 else (pair.point_b, pair.point_a)
     size = times(exp(abs(ln_factor))) if abs(ln_factor) < 12 else f"10^{abs(ln_factor) / log(10):.0f}"
-    return f"under-weights {slighted} against {favoured} by a factor of {size}"
+    return (
+        f"under-weights {slighted} against {favoured} by a factor of {size}, given the follow-up's prior and waveform"
+    )

@@ -102,8 +102,10 @@ def _with_verdict(record: MapAudit, weights: Sequence[MapWeight]) -> MapAudit:
     text = "; ".join(map(_describe, worst)) or "weights the plane as the map does, within errors"
     if (record.fraction_in_map or 0) < 0.95:
         text += f"; only {record.fraction_in_map:.0%} of it lies within the map"
-    if any(not 1 / _LARGE_FACTOR < (weight.factor or 0) < _LARGE_FACTOR for weight in found):
-        message = f"differs from the map by a factor of {_LARGE_FACTOR:g} or more in places; see its prior and waveform"
+    if large := [weight for weight in found if not 1 / _LARGE_FACTOR < (weight.factor or 0) < _LARGE_FACTOR]:
+        message = (
+            f"against the map it {_describe(max(large, key=_discrepancy))}; its prior or waveform may be the cause"
+        )
         return replace(record, status="warn", message=message, verdict=text)
     return replace(record, status="pass", verdict=text)
 

@@ -37,9 +37,11 @@ def verdict(name_a: str, name_b: str, ln_odds: float, ln_error: float) -> str:
     if secure > SLIGHT:
         strength = "preferred" if secure > CLEAR else "slightly preferred"
         return f"{winner} is {strength} over {loser} (ln odds {size:.1f}), but {loser} is not ruled out"
-    if size + 2 * ln_error > CLEAR:
-        return f"the odds between {name_a} and {name_b} are too uncertain to prefer either"
-    return f"{name_a} and {name_b} are about equally probable, so an analysis that misses either is incomplete"
+    if size < SLIGHT and size + 2 * ln_error < 2 * SLIGHT:
+        return f"{name_a} and {name_b} are about equally probable, so an analysis that misses either is incomplete"
+    if secure > 0:
+        return f"the odds lean towards {winner} (ln odds {size:.1f}), but {loser} is not ruled out"
+    return f"the odds between {name_a} and {name_b} are too uncertain to prefer either"
 
 
 def judged(blank: Evidence, found: engine.Evidence | Failed) -> Evidence:

@@ -12,7 +12,7 @@ from gwaudit.analysis.evidence import injection, waveforms
 from gwaudit.analysis.evidence.inputs import noise
 from gwaudit.analysis.evidence.inputs.psd import psd_at, read_psd
 from gwaudit.analysis.evidence.inputs.settings import injection_parameters, prior_of
-from gwaudit.analysis.evidence.inputs.strain import Strain, read_strain
+from gwaudit.analysis.evidence.inputs.strain import UNUSABLE, Strain, read_strain
 from gwaudit.analysis.evidence.likelihood import ExactLikelihood
 from gwaudit.analysis.evidence.priors import Prior
 from gwaudit.analysis.evidence.problem import DetectorData, Problem, band_frequencies
@@ -42,6 +42,13 @@ class Prepared:
     @property
     def refusals(self) -> list[str]:
         return [finding.message for finding in self.findings if finding.status == "fail"]
+
+    def cautions(self, variant: str) -> list[str]:
+        """The warnings about the files that this variant rests on."""
+        sources = {file.source for file in data_files(self.spec) if file.variant in (BASELINE, variant)}
+        return [
+            f"{row.source}: {row.message}" for row in self.findings if row.status == "warn" and row.source in sources
+        ]
 
     def note(self, check: str, status: Status, message: str, source: str = "") -> None:
         self.findings.append(
@@ -141,6 +148,8 @@ class _DetectorReader:
         strain = read_strain(file.path, self._name, spec.start, spec.duration, margin)
         if spec.maximum_frequency > strain.rate / 2:
             raise SourceError(f"is sampled at {strain.rate:g} Hz; lower `maximum_frequency` to half of that or less")
+        if UNUSABLE in strain.doubts and not spec.detectors[self._name].accept_bad_data:
+            raise SourceError(f"the segment {UNUSABLE}; set `accept_bad_data = true` for {self._name} to use it anyway")
         self._strain, self._spectrum = strain, strain.spectrum(self._frequencies, spec.roll_off, spec.start)
         summary = f"{spec.duration:g} s at {strain.rate:g} Hz from GPS {strain.start:.3f}, with no gap"
         self._prepared.note("strain", "pass", summary, file.source)

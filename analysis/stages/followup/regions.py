@@ -28,22 +28,33 @@ def cells(event: str, found: EvidenceMap) -> list[EvidenceCell]:
     ]
 
 
-def cut_edges(surface: Surface, prior: Prior) -> list[str]:
-    """The edges of the map at which the posterior is still high, although the prior goes on."""
-    by_q, by_chi = surface.marginals()
+def cut_edges(surface: Surface, prior: Prior, area: Area) -> list[str]:
+    """The edges of the map at which the area's posterior is still high, although the area and the prior go on."""
+    by_q, by_chi = surface.marginals(area.weights > 0)
     cuts = []
     for end, step in ((0, -1), (-1, 1)):
         q, chi = surface.mass_ratio[end], surface.chi_eff[end]
-        if by_q[end] > _CUT_HEIGHT * by_q.max() and prior.density(q * (1 + 0.01 * step), 0.0) > 0:
-            cuts.append(f"mass_ratio {q:.3g}")
-        if by_chi[end] > _CUT_HEIGHT * by_chi.max() and abs(chi + 0.01 * step) < prior.spin_magnitude:
-            cuts.append(f"chi_eff {chi:.3g}")
+        allowed = prior.density(q * (1 + 0.01 * step), 0.0) > 0, abs(chi + 0.01 * step) < prior.spin_magnitude
+        for axis, (name, heights) in enumerate(((f"mass_ratio {q:.3g}", by_q), (f"chi_eff {chi:.3g}", by_chi))):
+            if allowed[axis] and area.beyond[axis][end] and heights[end] > _CUT_HEIGHT * heights.max():
+                cuts.append(name)
     return cuts
 
 
-def regions(event: str, surface: Surface, kind: RegionKind, areas: Mapping[str, Area], doubt: str) -> Iterator[Region]:
+def doubts(surface: Surface, prior: Prior, areas: Mapping[str, Area], of_map: str) -> dict[str, str]:
+    """For each area, why it supports no verdict; empty if it does."""
+    found = {}
     for name, area in areas.items():
-        peak = surface.peak(area)
+        cuts = " and ".join(cut_edges(surface, prior, area))
+        found[name] = of_map or (cuts and f"the map cuts {name} short at {cuts}; widen the map")
+    return found
+
+
+def regions(
+    event: str, surface: Surface, kind: RegionKind, areas: Mapping[str, Area], doubted: Mapping[str, str]
+) -> Iterator[Region]:
+    for name, area in areas.items():
+        peak, doubt = surface.peak(area), doubted.get(name, "")
         yield Region(
             event=event,
             status="warn" if doubt else "pass",
@@ -62,7 +73,7 @@ def regions(event: str, surface: Surface, kind: RegionKind, areas: Mapping[str, 
 
 
 def region_odds(
-    event: str, surface: Surface, kind: RegionKind, areas: Mapping[str, Area], doubt: str
+    event: str, surface: Surface, kind: RegionKind, areas: Mapping[str, Area], doubted: Mapping[str, str]
 ) -> Iterator[RegionOdds]:
     for (name_a, a), (name_b, b) in combinations(areas.items(), 2):
         shares = {name_a: surface.probability(a), name_b: surface.probability(b)}
@@ -70,7 +81,8 @@ def region_odds(
             message = f"the map found no weight at all in {' or '.join(empty)}"
             yield RegionOdds(event=event, kind=kind, region_a=name_a, region_b=name_b, status="skip", message=message)
             continue
-        ln_odds, ln_error = log(shares[name_a]) - log(shares[name_b]), surface.ln_ratio_error(a.weights, b.weights)
+        ln_odds, ln_error = log(shares[name_a]) - log(shares[name_b]), surface.ln_ratio_error(a, b)
+        doubt = "; ".join(dict.fromkeys(filter(None, map(doubted.get, shares))))
         odds, error = ratio_and_error(ln_odds, ln_error)
         yield RegionOdds(
             event=event,

@@ -1,19 +1,29 @@
 """A follow-up from prepared problems to records: the points, their reweightings, then the map."""
 
 from collections.abc import Iterator, Sequence
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from gwaudit.analysis.evidence import results as found
 from gwaudit.analysis.evidence.point import PointTask
-from gwaudit.analysis.evidence.problem import Point, Problem
+from gwaudit.analysis.evidence.problem import Point
 from gwaudit.analysis.evidence.reweight import ReweightTask
 from gwaudit.analysis.execution.jobs import Done, Failed, Update
 from gwaudit.analysis.execution.workers import Workers
 from gwaudit.analysis.parameters.table import Table
 from gwaudit.analysis.records.audit import Finding
 from gwaudit.analysis.records.base import Status
-from gwaudit.analysis.records.followup import BASELINE, FREE, Evidence, MapAudit, PointSamples, RegionKind
+from gwaudit.analysis.records.followup import (
+    BASELINE,
+    FREE,
+    Evidence,
+    MapAudit,
+    Odds,
+    PointSamples,
+    RegionKind,
+    RegionOdds,
+)
 from gwaudit.analysis.records.messages import Progress
 from gwaudit.analysis.records.results import Results
 from gwaudit.analysis.stages.event import Analysis
@@ -23,9 +33,10 @@ from gwaudit.analysis.stages.followup.engine import Engine
 from gwaudit.analysis.stages.followup.kde import kde_odds
 from gwaudit.analysis.stages.followup.map_audit import Auditor
 from gwaudit.analysis.stages.followup.odds import finite, judged, pairwise_odds
+from gwaudit.analysis.stages.followup.prepare import Prepared
 from gwaudit.analysis.stages.followup.surface import Area, Surface
 from gwaudit.analysis.stats.seeds import generator
-from gwaudit.analysis.study.followup import FollowupSpec, MapSpec
+from gwaudit.analysis.study.followup import MapSpec
 
 # Rough costs, in points, that keep the progress bar even.
 _REWEIGHT_COST, _MAP_COST = 0.3, 15.0
@@ -33,18 +44,14 @@ _FREE_SAMPLES = 3000  # effective; a KDE needs more than an evidence does
 _PHASES = {"search": "searching", "integrate": "integrating", "close": "checking against the exact likelihood"}
 _SAME_MERGER = 2.0  # seconds
 _MAP = ("", "")  # among the (variant, point) keys of the work
+Pair = TypeVar("Pair", Odds, RegionOdds)
 
 
 class Run:
-    def __init__(
-        self,
-        spec: FollowupSpec,
-        problems: dict[str, Problem],
-        analyses: Sequence[Analysis],
-        seed: int,
-        workers: Workers,
-    ) -> None:
-        self._spec, self._problems, self._analyses, self._seed = spec, problems, list(analyses), seed
+    def __init__(self, prepared: Prepared, analyses: Sequence[Analysis], seed: int, workers: Workers) -> None:
+        spec, problems = prepared.spec, prepared.problems
+        self._prepared, self._spec, self._problems = prepared, spec, problems
+        self._analyses, self._seed = list(analyses), seed
         self._engine = Engine(workers)
         self._points: dict[str, Point | None] = {n: Point(p.mass_ratio, p.chi_eff) for n, p in spec.points.items()}
         if spec.free:
@@ -149,18 +156,28 @@ class Run:
             if isinstance(news, Done):
                 yield self._finish(*keys[news.index], news.result)
 
-    def _posteriors(self) -> Iterator[tuple[str, str, Table, Analysis | None]]:
+    def _posteriors(self) -> Iterator[tuple[str, str, Table, str]]:
+        """Each one's source, label and samples, and how its assumptions differ from the follow-up's."""
         for analysis in self._analyses:
-            yield analysis.source, analysis.label, analysis.posterior, analysis
+            yield analysis.source, analysis.label, analysis.posterior, differences(analysis, self._problems[BASELINE])
         if FREE in self._baselines and not self._baselines[FREE].flags:
-            yield "", FREE, Table(self._baselines[FREE].samples), None
+            yield "", FREE, Table(self._baselines[FREE].samples), "It has the follow-up's data, waveform and prior."
 
     def _compare_points(self) -> None:
         for variant in self._problems:
-            self._results.odds += pairwise_odds([row for row in self._evidence.values() if row.variant == variant])
+            rows = [row for row in self._evidence.values() if row.variant == variant]
+            self._results.odds += (self._cautioned(pair, variant) for pair in pairwise_odds(rows))
         if pairs := [pair for pair in self._results.odds if pair.variant == BASELINE]:
-            for source, label, posterior, _ in self._posteriors():
-                self._results.kde_odds += kde_odds(source, label, posterior, self._spec.points, pairs)
+            for source, label, posterior, stated in self._posteriors():
+                rows_of_kde = kde_odds(source, label, posterior, self._spec.points, pairs)
+                self._results.kde_odds += (replace(row, differences=stated) for row in rows_of_kde)
+
+    def _cautioned(self, pair: Pair, variant: str) -> Pair:
+        """Preflight's doubts about the data go with the odds, which may be read on their own."""
+        cautions = self._prepared.cautions(variant)
+        if not cautions or pair.status == "skip":
+            return pair
+        return replace(pair, status="warn", message="; ".join(filter(None, (pair.message, *cautions))))
 
     def _samples(self) -> Iterator[PointSamples]:
         for name in filter(self._baselines.__contains__, self._points):
@@ -189,18 +206,19 @@ class Run:
         axes = (("mass ratios", result.mass_ratio), ("values of chi_eff", result.chi_eff))
         size = " by ".join(f"{len(nodes)} {what} ({nodes[0]:.3g} to {nodes[-1]:.3g})" for what, nodes in axes)
         self._note("map", "warn" if doubt else "pass", doubt or f"{size}, from {result.evaluations:,} binaries")
-        if cuts := regions.cut_edges(surface, problem.prior):
+        if cuts := regions.cut_edges(surface, problem.prior, surface.whole):
             message = f"the posterior goes on past the map's edge at {' and '.join(cuts)}; shares are of the map alone"
             self._note("map_edge", "warn", message)
         named = {name: surface.rectangle(r.mass_ratio, r.chi_eff) for name, r in self._spec.regions.items()}
         modes = {f"mode {number}": area for number, area in enumerate(surface.modes(), 1)}
         kinds: dict[RegionKind, dict[str, Area]] = {"named": named, "mode": modes}
         for kind, areas in kinds.items():
-            results.regions += regions.regions(event, surface, kind, areas, doubt)
-            results.region_odds += regions.region_odds(event, surface, kind, areas, doubt)
+            doubted = regions.doubts(surface, problem.prior, areas, doubt)
+            results.regions += regions.regions(event, surface, kind, areas, doubted)
+            pairs = regions.region_odds(event, surface, kind, areas, doubted)
+            results.region_odds += (self._cautioned(pair, BASELINE) for pair in pairs)
         auditor = Auditor(surface, (modes if len(modes) > 1 else {}) | named, doubt)
-        for source, label, posterior, analysis in self._posteriors():
-            stated = differences(analysis, problem) if analysis else "It has the map's own data, waveform and prior."
+        for source, label, posterior, stated in self._posteriors():
             blank = MapAudit(event=event, source=source, label=label, status="skip", differences=stated)
             record, weights = auditor.audit(blank, posterior)
             results.map_audit.append(record)

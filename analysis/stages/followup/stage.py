@@ -53,4 +53,4 @@ def follow_up(
     prepared = prepare(spec)
     if prepared.refusals:
         raise SourceError(prepared.refusals[0])
-    yield from Run(spec, prepared.problems, analyses, seed, workers)
+    yield from Run(prepared, analyses, seed, workers)

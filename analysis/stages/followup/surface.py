@@ -1,8 +1,9 @@
-"""Integrals over a finished map, whose density is taken to be bilinear between its nodes, and its modes."""
+"""Integrals over a finished map, with their errors, and its modes."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.interpolate import PchipInterpolator
 
 from gwaudit.analysis.arrays import Flags, Floats, Integers
 from gwaudit.analysis.evidence.results import EvidenceMap
@@ -12,6 +13,7 @@ _LEAST_DIP = np.log(2)  # a peak is a mode of its own if the pass to a higher on
 _DIP_ERRORS = 4.0  # the highest and lowest of a few dozen rows differ by three by chance
 _LEAST_MODE = 1e-3  # of the posterior
 _FINE = 2001
+_ROUND_OFF = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +24,8 @@ class Area:
     chi_eff: Range
     weights: Floats
     nodes: Flags | None = None
+    # By axis and end, whether what was asked for goes on past the map's edge.
+    beyond: tuple[tuple[bool, bool], tuple[bool, bool]] = ((True, True), (True, True))
 
 
 def node_weights(nodes: Floats, low: float, high: float) -> Floats:
@@ -39,11 +43,26 @@ def quantiles(nodes: Floats, density: Floats, shares: list[float]) -> Floats:
     return np.asarray(np.interp(np.array(shares) * below[-1], below, fine))
 
 
-def _interpolation_error(heights: Floats) -> Floats:
-    """By node, how far the area under straight lines exceeds that under exponentials through the same heights."""
-    half_step = np.maximum(np.abs(np.diff(np.log(np.maximum(heights, 1e-300)))) / 2, 1e-9)
-    excess = np.pad(1 - np.tanh(half_step) / half_step, 1, mode="edge")
-    return np.asarray((excess[1:] + excess[:-1]) / 2)
+def _refined(nodes: Floats, parts: int) -> tuple[Floats, Floats]:
+    """Each step cut into parts, and the matrix that interpolates linearly onto them."""
+    fine = np.interp(np.arange((len(nodes) - 1) * parts + 1) / parts, np.arange(len(nodes)), nodes)
+    return fine, np.column_stack([np.interp(fine, nodes, unit) for unit in np.eye(len(nodes))])
+
+
+def _fine_density(mass_ratio: Floats, chi_eff: Floats, density: Floats) -> tuple[Floats, Floats, Floats]:
+    """The density between the nodes. Interpolating its logarithm moves the ridge from row to row, where interpolating
+    the density would smear it; that loses weight, so each new row's sum is interpolated apart.
+    """
+    (q, along), (chi, across) = _refined(mass_ratio, 8), _refined(chi_eff, 4)
+    sums = np.maximum(density @ node_weights(chi_eff, -1, 1), 1e-250)
+    shape = np.exp(along @ np.log(np.maximum(density / sums[:, None], 1e-30)) @ across.T)
+    row_sums = np.exp(PchipInterpolator(mass_ratio, np.log(sums))(q))
+    fine = shape * (row_sums / (shape @ node_weights(chi, -1, 1)))[:, None] * (along @ density @ across.T > 0)
+    return q, chi, fine / (node_weights(q, 0, 1) @ fine @ node_weights(chi, -1, 1))
+
+
+def _nearest(nodes: Floats, values: Floats) -> Integers:
+    return np.searchsorted((nodes[1:] + nodes[:-1]) / 2, values)
 
 
 class Surface:
@@ -51,22 +70,22 @@ class Surface:
         self.mass_ratio, self.chi_eff, self.density = found.mass_ratio, found.chi_eff, found.posterior_density
         self._cell_error = np.where(self.density > 0, found.ln_evidence_error, 0.0)
         self._row_error = found.strip_error
-        self._interpolation_error = _interpolation_error(self.marginals()[0])
+        self._fine = _fine_density(self.mass_ratio, self.chi_eff, self.density)
         self.whole = self.rectangle(None, None)
 
     def rectangle(self, mass_ratio: Range | None, chi_eff: Range | None) -> Area:
         """Cut down to the map; None spans it."""
-        q, chi = (
-            (float(max(wanted[0], nodes[0])), float(min(wanted[1], nodes[-1])))
-            for wanted, nodes in ((mass_ratio or (0, 1), self.mass_ratio), (chi_eff or (-1, 1), self.chi_eff))
-        )
-        return Area(q, chi, node_weights(self.mass_ratio, *q)[:, None] * node_weights(self.chi_eff, *chi))
+        axes = ((mass_ratio or (0, 1), self.mass_ratio), (chi_eff or (-1, 1), self.chi_eff))
+        q, chi = ((float(max(wanted[0], nodes[0])), float(min(wanted[1], nodes[-1]))) for wanted, nodes in axes)
+        beyond = [(wanted[0] < nodes[0] - _ROUND_OFF, wanted[1] > nodes[-1] + _ROUND_OFF) for wanted, nodes in axes]
+        weights = node_weights(self.mass_ratio, *q)[:, None] * node_weights(self.chi_eff, *chi)
+        return Area(q, chi, weights, beyond=(beyond[0], beyond[1]))
 
     def contains(self, area: Area, places: Floats) -> Flags:
         """A place on the line between two rectangles is in the upper one."""
         axes = list(zip(places.T, (self.mass_ratio, self.chi_eff), (area.mass_ratio, area.chi_eff), strict=True))
         if area.nodes is not None:
-            row, column = (np.searchsorted((nodes[1:] + nodes[:-1]) / 2, values) for values, nodes, _ in axes)
+            row, column = (_nearest(nodes, values) for values, nodes, _ in axes)
             return np.asarray(area.nodes[row, column] & self.contains(self.whole, places))
         inside = [(low <= at) & ((at < high) | (at == high) & (high == nodes[-1])) for at, nodes, (low, high) in axes]
         return np.asarray(inside[0] & inside[1])
@@ -77,18 +96,27 @@ class Surface:
         return density @ node_weights(self.chi_eff, -1, 1), node_weights(self.mass_ratio, 0, 1) @ density
 
     def probability(self, area: Area) -> float:
-        return float(min((area.weights * self.density).sum(), 1.0))
+        q, chi, density = self._fine
+        if area.nodes is not None:
+            density = density * area.nodes[np.ix_(_nearest(self.mass_ratio, q), _nearest(self.chi_eff, chi))]
+        bounds = area if area.nodes is None else self.whole
+        return float(min(node_weights(q, *bounds.mass_ratio) @ density @ node_weights(chi, *bounds.chi_eff), 1.0))
 
     def probability_error(self, area: Area) -> float:
-        share = self.probability(area)
-        rest = np.maximum(self.whole.weights - area.weights, 0)
+        share, rest = self.probability(area), np.maximum(self.whole.weights - area.weights, 0)
         if not 0 < share < 1 or not (rest * self.density).any():
             return 0.0
-        return share * (1 - share) * self.ln_ratio_error(area.weights, rest)
+        sampling = (1 - share) * np.sqrt(self._relative_variance(area.weights) + self._relative_variance(rest))
+        return float(share * np.hypot(sampling, self._interpolation_error(area)))
 
-    def ln_ratio_error(self, first: Floats, second: Floats) -> float:
-        """Of the ratio of two integrals, given by their weights. The rows of a map are independent runs."""
-        return float(np.sqrt(sum(self._relative_variance(weights) for weights in (first, second))))
+    def ln_ratio_error(self, first: Area, second: Area) -> float:
+        """The rows of a map are independent runs."""
+        sampling = self._relative_variance(first.weights) + self._relative_variance(second.weights)
+        return float(np.hypot(np.sqrt(sampling), self._interpolation_error(first) - self._interpolation_error(second)))
+
+    def _interpolation_error(self, area: Area) -> float:
+        """In ln probability, with its sign: half of what bilinear interpolation would change."""
+        return float(np.log((area.weights * self.density).sum() / self.probability(area))) / 2
 
     def _relative_variance(self, weights: Floats) -> float:
         # A part of a row rests on its share of the row's samples, yet is no less sure than its cells are.
@@ -98,8 +126,7 @@ class Surface:
         whole_rows = self.density @ across * (weights / across).max(axis=1) / (weights * self.density).sum()
         as_counts = self._row_error**2 * by_row * whole_rows
         as_cells = np.maximum((masses * self._cell_error).sum(axis=1), self._row_error * by_row) ** 2
-        between_rows = (by_row @ self._interpolation_error) ** 2
-        return float(np.minimum(as_counts, as_cells).sum() + between_rows)
+        return float(np.minimum(as_counts, as_cells).sum())
 
     def peak(self, area: Area) -> tuple[float, float]:
         """The highest node that counts in the area, moved onto its edge if it lies just outside."""

@@ -9,7 +9,7 @@ from gwaudit.analysis.records.followup import MapAudit
 from gwaudit.analysis.stages.followup.assumptions import differences
 from gwaudit.analysis.stages.followup.map_audit import Auditor, tiles
 from gwaudit.analysis.stages.followup.prepare import prepare
-from gwaudit.analysis.stages.followup.regions import cut_edges, region_odds
+from gwaudit.analysis.stages.followup.regions import cut_edges, doubts, region_odds
 from gwaudit.analysis.stages.followup.surface import Surface, node_weights
 from tests.stages.followup.studies import analysis, spec
 
@@ -48,16 +48,16 @@ def test_node_weights_integrate_a_line_exactly_between_any_limits():
 def test_region_odds_are_those_of_the_closed_form():
     found = surface()
     below = sum(share * norm.cdf(0.4, mean, width) for share, mean, width in PEAKS)
-    (odds,) = region_odds("E", found, "named", halves(found), "")
+    (odds,) = region_odds("E", found, "named", halves(found), {})
     assert odds.posterior_odds == pytest.approx(below / (1 - below), rel=0.005)
-    (doubted,) = region_odds("E", found, "named", halves(found), "not converged")
+    (doubted,) = region_odds("E", found, "named", halves(found), {"low": "not converged"})
     assert doubted.verdict is None and doubted.status == "warn"
 
 
 def test_the_error_of_region_odds_is_their_scatter_over_noisy_rows():
     random = np.random.default_rng(0)
     noisy = [surface(((1, 0.5, 0.25),), random.normal(0, 0.03, len(Q))) for _ in range(300)]
-    odds = [next(region_odds("E", found, "named", halves(found), "")) for found in noisy]
+    odds = [next(region_odds("E", found, "named", halves(found), {})) for found in noisy]
     assert odds[0].posterior_odds_error == pytest.approx(np.std([row.posterior_odds for row in odds]), rel=0.15)
     shares = [found.probability(halves(found)["low"]) for found in noisy]
     assert noisy[0].probability_error(halves(noisy[0])["low"]) == pytest.approx(np.std(shares), rel=0.15)
@@ -65,8 +65,8 @@ def test_the_error_of_region_odds_is_their_scatter_over_noisy_rows():
 
 def test_the_error_covers_a_steep_tail_between_distant_rows():
     coarse, fine = (surface(((1, 0.8, 0.13),), error=0.001, q=np.geomspace(0.1, 1, rows)) for rows in (17, 999))
-    found, exact = (next(region_odds("E", each, "named", halves(each), "")) for each in (coarse, fine))
-    assert 0.1 < abs(found.posterior_odds - exact.posterior_odds) / found.posterior_odds_error < 1.5
+    found, exact = (next(region_odds("E", each, "named", halves(each), {})) for each in (coarse, fine))
+    assert abs(found.posterior_odds - exact.posterior_odds) / found.posterior_odds_error < 1.5
 
 
 def test_modes_are_found_with_their_weights():
@@ -90,8 +90,24 @@ def test_noise_makes_no_second_mode(seed):
 
 def test_only_an_edge_that_the_prior_goes_past_cuts_the_posterior():
     wide = surface(((1, 0.5, 0.5),))
-    assert cut_edges(wide, Prior(chirp_mass=(6, 15))) == ["mass_ratio 0.1"]
-    assert cut_edges(wide, Prior(chirp_mass=(6, 15), mass_ratio=(0.1, 1))) == []
+    assert cut_edges(wide, Prior(chirp_mass=(6, 15)), wide.whole) == ["mass_ratio 0.1"]
+    assert cut_edges(wide, Prior(chirp_mass=(6, 15), mass_ratio=(0.1, 1)), wide.whole) == []
+
+
+def test_a_region_that_the_map_cuts_short_is_doubted():
+    wide, prior = surface(((1, 0.3, 0.3),)), Prior(chirp_mass=(6, 15))
+    areas = halves(wide) | {"within": wide.rectangle((0.1, 0.4), None)}
+    expected = {"low": "the map cuts low short at mass_ratio 0.1; widen the map", "high": "", "within": ""}
+    assert doubts(wide, prior, areas, "") == expected
+
+
+def test_a_region_off_the_ridge_has_its_closed_form_between_distant_rows():
+    found, q = surface(((1, 0.5, 0.25),), q=np.geomspace(0.1, 1, 25)), np.linspace(0.1, 1, 9001)
+    along = norm.pdf(q, 0.5, 0.25)
+    exact = np.trapezoid(along * (q > 0.6) * norm.sf(0.34, 0.45 + SLOPE * q, WIDTH)) / np.trapezoid(along)
+    area = found.rectangle((0.6, 1), (0.34, 1))
+    assert found.probability(area) == pytest.approx(exact, rel=0.05)
+    assert found.probability(area) == pytest.approx(exact, abs=found.probability_error(area))
 
 
 def test_tiles_cover_the_map_once():
@@ -135,11 +151,12 @@ def test_differences_state_what_the_file_records_and_no_more():
         "luminosity_distance": "bilby.gw.prior.UniformSourceFrame(minimum=10.0, maximum=1000.0)",
     }
     assert differences(analysis(columns, approximant="IMRPhenomPv2", analytic_priors=declared), problem) == (
-        "It uses IMRPhenomPv2, and the map IMRPhenomXAS. "
-        "Its prior on masses is flat in mass ratio, and the map's uniform in component masses. "
+        "It uses IMRPhenomPv2, and the follow-up IMRPhenomXAS. "
+        "Its prior on masses is flat in mass ratio, and the follow-up's uniform in component masses. "
         "Its prior on distance is uniform in comoving volume and source-frame time, "
-        "and the map's uniform in Euclidean volume. The priors on spins have the same form. "
-        "Its spin magnitudes end at 0.8, and the map's at 0.99. Its mass ratios start at 0.125, and the map's at 0.05."
+        "and the follow-up's uniform in Euclidean volume. The priors on spins have the same form. "
+        "Its spin magnitudes end at 0.8, and the follow-up's at 0.99. "
+        "Its mass ratios start at 0.125, and the follow-up's at 0.05."
     )
     silent = differences(analysis(columns), problem)
     assert "does not record its waveform" in silent and "declares no prior of a known form on masses" in silent

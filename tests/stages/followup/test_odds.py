@@ -9,7 +9,7 @@ from gwaudit.analysis.execution.jobs import Failed
 from gwaudit.analysis.parameters.table import Table
 from gwaudit.analysis.records.codec import encode
 from gwaudit.analysis.records.followup import Evidence
-from gwaudit.analysis.stages.followup.cloud import Cloud
+from gwaudit.analysis.stages.followup.cloud import Cloud, Kde
 from gwaudit.analysis.stages.followup.kde import kde_odds, ln_kde_odds
 from gwaudit.analysis.stages.followup.odds import judged, pairwise_odds, verdict
 from gwaudit.analysis.study.followup import PointSpec
@@ -49,6 +49,8 @@ def test_odds_too_large_for_a_float_keep_their_logarithm_and_verdict():
         (8.5, 1.0, "A is preferred"),
         (8.5, 0.05, "A is strongly preferred"),
         (0.5, 1.5, "too uncertain"),
+        (1.5, 0.3, "lean towards A"),
+        (-2.0, 0.5, "lean towards B"),
     ],
 )
 def test_verdicts(ln_odds, error, words):
@@ -82,28 +84,42 @@ def compare(table, ln_odds=0.0, b=B):
 
 
 @pytest.mark.parametrize("weighted", [False, True])
-def test_kde_odds_are_scipys(weighted):
+def test_kde_odds_are_scipys_in_ln_q(weighted):
     columns = ridge()
     weights = np.random.default_rng(1).dirichlet(np.ones(4000)) if weighted else None
-    kde = gaussian_kde(list(columns.values()), weights=weights)
-    assert compare(Table(columns, weights)).odds == pytest.approx(kde(A)[0] / kde(B)[0], rel=1e-9)
+    kde = gaussian_kde([np.log(columns["mass_ratio"]), columns["chi_eff"]], weights=weights)
+    at_a, at_b = (kde([log(q), chi])[0] / q for q, chi in (A, B))
+    assert compare(Table(columns, weights)).odds == pytest.approx(at_a / at_b, rel=1e-9)
 
 
-def test_the_error_is_that_of_resampling_and_repeated_rows_do_not_shrink_it():
-    columns, random = ridge(), np.random.default_rng(2)
-    resampled = [
-        ln_kde_odds(Cloud.of(Table({name: column[rows] for name, column in columns.items()})), A, B)[0]
-        for rows in random.integers(4000, size=(300, 4000))
-    ]
-    error = ln_kde_odds(Cloud.of(Table(columns)), A, B)[1]
-    assert error == pytest.approx(np.std(resampled), rel=0.15)
-    assert ln_kde_odds(Cloud.of(Table({name: np.tile(c, 9) for name, c in columns.items()})), A, B)[1] > error
+def test_the_error_is_the_scatter_between_posteriors_and_repeated_rows_do_not_shrink_it():
+    columns = ridge()
+    redrawn = [ln_kde_odds(Kde(Cloud.of(Table(ridge(seed=seed)))), A, B)[0] for seed in range(300)]
+    error = ln_kde_odds(Kde(Cloud.of(Table(columns))), A, B)[1]
+    assert error == pytest.approx(np.std(redrawn), rel=0.15)
+    assert ln_kde_odds(Kde(Cloud.of(Table({name: np.tile(c, 9) for name, c in columns.items()}))), A, B)[
+        1
+    ] == pytest.approx(error)
 
 
 def test_the_kde_does_not_halve_at_equal_masses():
     random = np.random.default_rng(3)
     flat = Table({"mass_ratio": random.uniform(0.1, 1, 50_000), "chi_eff": random.normal(0.2, 0.05, 50_000)})
     assert compare(flat, b=(1.0, 0.2)).odds == pytest.approx(1, abs=0.15)
+
+
+@pytest.mark.parametrize("mass_ratio", [0.15, 0.2, 0.3, 1.0])
+def test_kde_odds_follow_a_bent_ridge(mass_ratio):
+    def centre(q):
+        return 0.2 - 0.14 * np.log(q / 0.5) + 0.06 * np.log(q / 0.5) ** 2
+
+    random = np.random.default_rng(4)
+    q = np.sqrt(random.uniform(0.01, 1, 20_000))
+    record = compare(
+        Table({"mass_ratio": q, "chi_eff": random.normal(centre(q), 0.035)}), b=(mass_ratio, centre(mass_ratio))
+    )
+    assert record.odds == pytest.approx(0.5 / mass_ratio, abs=3 * record.odds_error)
+    assert record.odds_error < 0.3 * record.odds
 
 
 def test_the_factor_says_which_point_an_analysis_slights():

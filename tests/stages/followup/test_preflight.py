@@ -83,6 +83,15 @@ def test_every_fault_is_reported_at_once_and_the_stage_will_not_run(recorded, tm
         run(followup)
 
 
+def test_bad_data_is_refused_unless_accepted_and_then_comes_with_a_caution(recorded, tmp_path):
+    write_strain(tmp_path / "strain.hdf5", noise(), quality=np.full(32, 5))
+    (message,) = failures(recorded())
+    assert "category 1" in message and "accept_bad_data" in message
+    accepted = recorded(detectors={"H1": FILES | {"accept_bad_data": True}}, max_evaluations=1000)
+    (odds,) = run(accepted)[1].odds
+    assert odds.status == "warn" and "fails the category 1" in odds.message
+
+
 def test_a_detector_can_start_higher_in_frequency(recorded, tmp_path):
     write_psd(tmp_path / "psd.txt", curve()[FREQUENCIES >= 30])
     problem = prepare(recorded(detectors={"H1": FILES | {"minimum_frequency": 30.0}})).problems["baseline"]

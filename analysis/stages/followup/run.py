@@ -174,7 +174,7 @@ class Run:
 
     def _cautioned(self, pair: Pair, variant: str) -> Pair:
         """Preflight's doubts about the data go with the odds, which may be read on their own."""
-        cautions = self._prepared.cautions(variant)
+        cautions: list[str] = self._prepared.cautions(variant)
         if not cautions or pair.status == "skip":
             return pair
         return replace(pair, status="warn", message="; ".join(filter(None, (pair.message, *cautions))))

@@ -100,7 +100,7 @@ class Surface:
         if area.nodes is not None:
             density = density * area.nodes[np.ix_(_nearest(self.mass_ratio, q), _nearest(self.chi_eff, chi))]
         bounds = area if area.nodes is None else self.whole
-        return float(min(node_weights(q, *bounds.mass_ratio) @ density @ node_weights(chi, *bounds.chi_eff), 1.0))
+        return min(float(node_weights(q, *bounds.mass_ratio) @ density @ node_weights(chi, *bounds.chi_eff)), 1.0)
 
     def probability_error(self, area: Area) -> float:
         share, rest = self.probability(area), np.maximum(self.whole.weights - area.weights, 0)

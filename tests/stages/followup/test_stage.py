@@ -137,7 +137,7 @@ def test_a_point_that_crashes_is_reported_and_the_rest_finish(monkeypatch):
     real = engine.run_point
     monkeypatch.setattr(engine, "run_point", lambda task, _: real(task) if task.point.mass_ratio > 0.6 else 1 / 0)
     columns = dict(zip(("mass_ratio", "chi_eff"), np.random.default_rng(0).uniform(0, 1, (2, 5000)), strict=True))
-    other = analysis(columns | {"geocent_time": np.full(5000, TRIGGER + 900)}, label="another merger")
+    other = analysis(columns | {"geocent_time": np.full(5000, TRIGGER + 900.3)}, label="another merger")
     results = run(spec(), [analysis(columns), other])[1]
     assert [row.status for row in results.evidence] == ["pass", "fail"] and results.odds[0].verdict is None
     assert [(row.label, row.odds is None, row.factor) for row in results.kde_odds] == [("theirs", False, None)]

@@ -10,7 +10,7 @@ from gwaudit.analysis.records.base import PRIMARY_BINS, Judged, Record, Stage, S
 from gwaudit.analysis.records.results import Results, stage_of
 from gwaudit.analysis.views.leading import leading, varied
 from gwaudit.analysis.views.models import Models
-from gwaudit.analysis.views.order import Measured, group_of, size_of, sweep_key
+from gwaudit.analysis.views.order import Measured, Sweep, group_of, size_of, sweep_key, sweep_of
 from gwaudit.analysis.views.text import bits, counted, plain, with_error
 
 Topic = Literal["failed", "warned", "learned", "differs", "followup"]
@@ -125,10 +125,14 @@ def _trouble(record: Judged, models: Models) -> str:
     message = plain(record.message)
     if isinstance(record, audit.Divergence):
         who = models.pair(record) + " (priors)" * (record.kind == "prior")
-    elif isinstance(record, followup.Odds):
-        who = f"{record.point_a} over {record.point_b}"
+    elif isinstance(record, followup.Odds | followup.RegionOdds):
+        who = _contest(record)
+    elif isinstance(record, followup.KdeOdds):
+        who = f"{models.name(record.source, record.label)}, {record.point_a} over {record.point_b}"
     elif isinstance(record, followup.Evidence):
-        who = f"point {record.point}"
+        who = f"point {record.point}{_variant(record)}"
+    elif isinstance(record, followup.Region):
+        who = f"region {record.region}"
     else:
         who = models.name(getattr(record, "source", ""), getattr(record, "label", ""))
     parts = [plain(part) for part in (who, getattr(record, "parameter", "")) if part and not message.startswith(part)]
@@ -137,11 +141,22 @@ def _trouble(record: Judged, models: Models) -> str:
     return f"{', '.join(parts)}: {message}" if parts else message
 
 
+def _variant(record: followup.Evidence | followup.Odds) -> str:
+    return "" if record.variant == followup.BASELINE else f" ({record.variant})"
+
+
+def _contest(odds: followup.Odds | followup.RegionOdds) -> str:
+    if isinstance(odds, followup.RegionOdds):
+        return f"{odds.region_a} over {odds.region_b}"
+    return f"{odds.point_a} over {odds.point_b}{_variant(odds)}"
+
+
 def _learned(results: Results, models: Models, lines: int) -> Iterator[Highlight]:
     best = varied(leading(results.information_gain))[:lines]
     for record in best:
         text = f"{plain(record.parameter)}: {bits(record.kl_bits)} bits ({models.name(record.source, record.label)})"
-        yield Highlight("learned", record.status, text + _caution(record), "information", "information_gain", record)
+        row = sweep_of(record, results.information_gain)
+        yield Highlight("learned", row.judged.status, text + _caution(row), "information", "information_gain", record)
     yield from _unranked("learned", "information_gain", results.information_gain, best)
     if not best and _ran(results, "information"):
         text = "no value: " + _why_none(results, "information", results.information_gain)
@@ -157,8 +172,9 @@ def _differs(results: Results, models: Models, lines: int) -> Iterator[Highlight
     for record in best:
         floor = ", above the noise floor" if record.above_noise_floor else ""
         text = f"{plain(record.parameter)}: {bits(record.js_bits)} bits{floor} ({models.pair(record)})"
-        text += prior_remark(record) + _caution(record)
-        yield Highlight("differs", record.status, text, "divergence", "divergence", record)
+        row = sweep_of(record, results.divergence)
+        text += prior_remark(record) + _caution(row)
+        yield Highlight("differs", row.judged.status, text, "divergence", "divergence", record)
     yield from _unranked("differs", "divergence", _differing(results), best)
     if best or not _ran(results, "divergence"):
         return
@@ -193,9 +209,9 @@ def prior_remark(record: audit.Divergence) -> str:
     return remark
 
 
-def _caution(record: Judged) -> str:
-    causes = [cause for cause in record.message.split("; ") if not cause.startswith("the priors differ")]
-    return f"; caution: {plain('; '.join(causes))}" if record.status == "warn" and causes else ""
+def _caution(row: Sweep[Measured]) -> str:
+    causes = [cause for cause in row.cause().split("; ") if not cause.startswith("the priors differ")]
+    return f"; caution: {plain('; '.join(causes))}" if row.judged.status == "warn" and causes else ""
 
 
 def _ran(results: Results, stage: Stage) -> bool:
@@ -221,10 +237,9 @@ def _followed_up(results: Results, models: Models) -> Iterator[Highlight]:
         return Highlight("followup", record.status, plain(text), "followup", table, record)
 
     for odds in results.odds:
-        variant = "" if odds.variant == followup.BASELINE else f" ({odds.variant})"
-        yield line("odds", odds, f"{odds.point_a} over {odds.point_b}{variant}: {_odds_text(odds)}")
+        yield line("odds", odds, f"{_contest(odds)}: {_odds_text(odds)}")
     for regions in results.region_odds:
-        yield line("region_odds", regions, f"{regions.region_a} over {regions.region_b}: {_odds_text(regions)}")
+        yield line("region_odds", regions, f"{_contest(regions)}: {_odds_text(regions)}")
     for against_map in results.map_audit:
         if against_map.verdict:
             name = models.name(against_map.source, against_map.label)
@@ -239,6 +254,7 @@ def _followed_up(results: Results, models: Models) -> Iterator[Highlight]:
 def _odds_text(odds: followup.Odds | followup.RegionOdds) -> str:
     if odds.verdict is None:
         return f"no verdict: {odds.message}"
+    verdict = odds.verdict + f"; caution: {odds.message}" * (odds.status == "warn")
     if odds.posterior_odds is None:
-        return odds.verdict
-    return f"posterior odds {with_error(odds.posterior_odds, odds.posterior_odds_error)}; {odds.verdict}"
+        return verdict
+    return f"posterior odds {with_error(odds.posterior_odds, odds.posterior_odds_error)}; {verdict}"

@@ -56,6 +56,13 @@ class Sweep(Generic[Measured]):
         worst = max(self.by_bins, key=lambda bins: (SEVERITY[self.by_bins[bins].status], bins == PRIMARY_BINS))
         return self.by_bins[worst]
 
+    def cause(self, bins: int = PRIMARY_BINS) -> str:
+        """Why the row has its status, naming the bin count where that is not the one on show."""
+        shown, judged = self.at(bins), self.judged
+        if shown and shown.status == judged.status:
+            return shown.message
+        return judged.message and f"at {judged.bins} bins: {judged.message}"
+
 
 def size_of(record: InformationGain | Divergence) -> float | None:
     return record.kl_bits if isinstance(record, InformationGain) else record.js_bits
@@ -104,6 +111,11 @@ def sweep_key(row: InformationGain | Divergence) -> Hashable:
     if isinstance(row, InformationGain):
         return row.event, row.source, row.label, row.parameter
     return row.event, row.source_a, row.label_a, row.source_b, row.label_b, row.parameter, row.kind
+
+
+def sweep_of(record: Measured, records: Iterable[Measured]) -> Sweep[Measured]:
+    key = sweep_key(record)
+    return Sweep({row.bins: row for row in records if row.parameter == record.parameter and sweep_key(row) == key})
 
 
 def _sweeps(records: Iterable[Measured]) -> list[Sweep[Measured]]:

@@ -21,12 +21,12 @@ def tally(event: Digest) -> str:
 
 def verdict(results: Results) -> list[str]:
     """For one event: a headline, then its highlights by topic."""
-    event = digest(results)
+    event, simulated = digest(results), any(setup.simulated for setup in results.followup_setup)
     lines, topic = [f"{plain(event.event)}: {outcome(event)} ({tally(event)})"], None
     for line in highlights(results):
         if line.topic != topic:
             topic = line.topic
-            lines.append(f"  {TOPICS[topic]}")
+            lines.append(f"  {TOPICS[topic]}" + " of a simulated signal" * (topic == "followup" and simulated))
         lines.append(f"    {line.text}")
     return lines
 

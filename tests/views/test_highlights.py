@@ -2,7 +2,7 @@ import subprocess
 import sys
 
 from gwaudit.analysis.records.audit import Divergence, Finding, InformationGain, StageRun
-from gwaudit.analysis.records.followup import Odds
+from gwaudit.analysis.records.followup import Evidence, Odds, Region
 from gwaudit.analysis.records.results import Results
 from gwaudit.analysis.views.highlights import digest, highlights
 from gwaudit.analysis.views.order import divergence_rows, information_rows
@@ -148,3 +148,28 @@ from gwaudit.analysis.report import writer
 assert not {"scipy", "h5py", "matplotlib", "rich"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_leading_value_carries_the_warning_that_its_row_has_at_another_bin_count():
+    records = [kl("mass_1", 4), kl("mass_1", 3, bins=20, status="warn", message="unresolved")]
+    (line,) = lines(Results(information_gain=records), "learned")
+    assert (line.status, line.text) == ("warn", "mass_1: 4.000 bits (A); caution: at 20 bins: unresolved")
+    (row,) = information_rows(Results(information_gain=records))
+    assert [row.cause(20), row.cause(40)] == ["unresolved", "at 20 bins: unresolved"]
+
+
+def test_a_follow_up_warning_names_its_reweighting_or_region():
+    warned = {"event": "E", "status": "warn"}
+    box = {"mass_ratio_low": 0.1, "mass_ratio_high": 0.4, "chi_eff_low": 0, "chi_eff_high": 1}
+    results = Results(
+        evidence=[Evidence(**warned, message="edge", variant="near", point="A", mass_ratio=0.5, chi_eff=0)],
+        odds=[Odds(**warned, message="edge at A", variant="near", point_a="A", point_b="B")],
+        regions=[Region(**warned, **box, message="rough", region="low", kind="named")],
+    )
+    expected = ["point A (near): edge", "A over B (near): edge at A", "region low: rough"]
+    assert [line.text for line in lines(results, "warned")] == expected
+
+
+def test_a_verdict_keeps_its_doubt_beside_it():
+    odds = Odds(event="E", status="warn", message="a glitch", point_a="A", point_b="B", verdict="A leads")
+    assert lines(Results(odds=[odds]), "followup")[0].text == "A over B: A leads; caution: a glitch"

@@ -13,7 +13,7 @@ from gwaudit.analysis.views.text import MISSING, bits, number
 from gwaudit.tui.panes.common import PARAMETER, STATUS, cause, checks_view, facts, legend, letter, numeric
 from gwaudit.tui.panes.drawings import bin_chart
 from gwaudit.tui.panes.model import Detail, Jump, Scene, View
-from gwaudit.tui.panes.sweeps import INTERVAL, bin_columns, largest_bins, sensitivity, value_phrase
+from gwaudit.tui.panes.sweeps import INTERVAL, bin_columns, largest_bins, sensitivity, sweep_cause, value_phrase
 from gwaudit.tui.widgets.columns import Column
 from gwaudit.tui.widgets.styles import FAINT, STRONG, Line, Styled
 
@@ -56,7 +56,7 @@ def _detail(scene: Scene, sweep: Sweep[Divergence]) -> Detail:
     if view is None:
         return Detail(title, cause(row))
     remark = prior_remark(row) if row.kind == "posterior" else ""
-    notes = [*cause(sweep.judged), value_phrase("JS", sweep, scene.bins) + _against_floor(row) + remark]
+    notes = [*sweep_cause(sweep, row.bins), value_phrase("JS", sweep, scene.bins) + _against_floor(row) + remark]
     plot = Plot(
         event=row.event,
         kind="divergence",

@@ -16,7 +16,7 @@ from gwaudit.tui.panes.common import (
 )
 from gwaudit.tui.panes.drawings import bin_chart, summary_chart
 from gwaudit.tui.panes.model import Detail, Scene, View
-from gwaudit.tui.panes.sweeps import INTERVAL, bin_columns, largest_bins, sensitivity, value_phrase
+from gwaudit.tui.panes.sweeps import INTERVAL, bin_columns, largest_bins, sensitivity, sweep_cause, value_phrase
 
 
 def _detail(scene: Scene, sweep: Sweep[InformationGain]) -> Detail:
@@ -26,7 +26,7 @@ def _detail(scene: Scene, sweep: Sweep[InformationGain]) -> Detail:
     if view is None:
         return Detail(title, cause(row), summary_chart(scene, row.parameter))
     notes = [
-        *cause(sweep.judged),
+        *sweep_cause(sweep, row.bins),
         value_phrase("KL", sweep, scene.bins) + "; derived here from stored columns" * row.derived,
     ]
     plot = Plot(

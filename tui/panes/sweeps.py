@@ -9,7 +9,7 @@ from gwaudit.analysis.views.order import Sweep
 from gwaudit.analysis.views.text import MISSING, bits, bits_range, estimate
 from gwaudit.tui.panes.common import heading
 from gwaudit.tui.widgets.columns import Column
-from gwaudit.tui.widgets.styles import FAINT, STRONG, Line, Styled
+from gwaudit.tui.widgets.styles import FAINT, STRONG, Line, Styled, badge
 
 _SCALE_COLUMNS = 26
 _LISTED_BINS = 5
@@ -31,6 +31,10 @@ INTERVAL: Column[Sweep[Any]] = Column(
     size=lambda sweep: sweep.primary.mc_lower,
     spare=1,
 )
+
+
+def sweep_cause(sweep: Sweep[Any], bins: int) -> list[Line]:
+    return [[badge(sweep.judged.status), f" {why}"]] if (why := sweep.cause(bins)) else []
 
 
 def value_phrase(name: str, sweep: Sweep[Any], bins: int) -> str:
@@ -70,7 +74,8 @@ def largest_bins(view: BinView) -> list[Line]:
     if view.contributions is None:
         return []
     lines = heading("Bins that contribute most")
-    for index in (-view.contributions).argsort(kind="stable")[:_LISTED_BINS]:
+    largest = (-view.contributions).argsort(kind="stable")[:_LISTED_BINS]
+    for index in largest[view.contributions[largest] > 0]:
         low, high = view.edges[index : index + 2].tolist()
         _, start, end = estimate(low, low, high)
         lines.append(f"{bits(float(view.contributions[index])):>10} bits from {start} to {end}")

@@ -143,9 +143,8 @@ def divergence(context: Context, kind: Kind) -> Markup:
 
 
 def _sweep_row(context: Context, sweep: Sweep[Any], *cells: str) -> Row:
-    row, judged = sweep.primary, sweep.judged
-    note = row.message if judged is row else f"at {judged.bins} bins: {judged.message}"
-    return context.row(row, badge(judged.status), row.parameter + "*" * row.derived, *cells, note)
+    row = sweep.primary
+    return context.row(row, badge(sweep.judged.status), row.parameter + "*" * row.derived, *cells, sweep.cause())
 
 
 def _floor(record: Divergence) -> str:

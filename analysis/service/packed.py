@@ -14,13 +14,14 @@ from gwaudit.analysis.views.highlights import Digest, digest
 
 
 class PackedStage(NamedTuple):
-    """`hashes` is the SHA-256 of each posterior and prior file that the stage's records list."""
+    """`hashes` is the SHA-256 of each posterior and prior file in its records; `data_hashes`, of strain and PSDs."""
 
     event: str
     stage: Stage
     state: str
     digest: Digest
     hashes: dict[str, str]
+    data_hashes: dict[str, str]
     data: bytes
 
 
@@ -28,7 +29,8 @@ def pack(event: str, stage: Stage, results: Results, analyses: list[AnalysisReco
     named = replace(results, analyses=analyses)
     state = next((run.state for run in results.stages if run.stage == stage), "done")
     data = zlib.compress(pickle.dumps(results, pickle.HIGHEST_PROTOCOL), 1)
-    return PackedStage(event, stage, state, digest(named), sample_hashes(results), data)
+    strain_and_psds = {file.source: file.sha256 for file in results.inputs if file.content in ("strain", "psd")}
+    return PackedStage(event, stage, state, digest(named), sample_hashes(results), strain_and_psds, data)
 
 
 def unpack(stages: Iterable[PackedStage]) -> Results:

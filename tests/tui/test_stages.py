@@ -8,7 +8,11 @@ import psutil
 import pytest
 
 from gwaudit.analysis.errors import UsageError
+from gwaudit.analysis.records.audit import InputFile
+from gwaudit.analysis.records.results import Results
+from gwaudit.analysis.service.packed import pack
 from gwaudit.tui.cli import main
+from gwaudit.tui.state.workspace import EventState
 from tests.tui.driver import opened
 from tests.tui.terminal import survivors
 
@@ -134,3 +138,42 @@ async def test_real_releases_show_the_reference_values(data):
         assert user.row[3:6] == ["1.266", "1.299", "1.349"]
         await user.press("4")
         assert user.row[2:5] == ["0.052", "0.056", "0.060"] and "0 fail" in user.screen
+
+
+async def test_a_study_that_is_mended_or_changed_is_read_again(release, here):
+    study, source = here / "study.toml", f'[[source]]\npath = "{release()}"\n'
+    study.write_text(f'{source}sha256 = "{"0" * 64}"\n')
+    async with opened(study) as user:
+        assert "BLOCKED" in user.screen
+        study.write_text(source)
+        await user.run("4", "r")
+        assert "bits at 40 bins" in user.words
+        study.write_text("sede = 1\n")
+        await user.run("r")
+        assert "did you mean 'seed'" in user.words and "4 JS WARN" in user.words
+        study.write_text(f'{source}event = "Renamed"\n')
+        await user.run("2", "r")
+        assert "Renamed 2 analyses" in user.words and "2 Verify WARN 3 KL - 4 JS -" in user.words
+
+
+async def test_an_event_whose_file_has_left_the_folder_goes_when_it_is_run_again(release):
+    first = release("GW200101.h5")
+    release("GW200202.h5")
+    async with opened(first.parent) as user:
+        first.unlink()
+        await user.run("2", "r")
+        assert "gwaudit GW200202 2 analyses" in user.words and "2 Verify WARN" in user.words
+
+
+def test_a_follow_up_is_dropped_when_preflight_finds_other_strain():
+    def preflight(sha256):
+        file = InputFile(event="E", source="H1.hdf5", content="strain", format="GWOSC", size=1, sha256=sha256)
+        return pack("E", "preflight", Results(inputs=[file]), [])
+
+    event = EventState("E")
+    for packed in (preflight("a"), *(pack("E", stage, Results(), []) for stage in ("verify", "followup"))):
+        event.store(packed)
+    event.store(preflight("a"))
+    assert list(event.stages) == ["preflight", "verify", "followup"]
+    event.store(preflight("b"))
+    assert list(event.stages) == ["preflight", "verify"]

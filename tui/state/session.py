@@ -44,7 +44,8 @@ class Session:
 
     def open(self, origin: Origin) -> None:
         """Start on its preflight. A bad study raises, and leaves the earlier work open."""
-        work = Workspace(origin, origin.read_study(), reopened=origin.is_report)
+        study = origin.read_study()
+        work = Workspace(origin, study, as_read=study, reopened=origin.is_report)
         self.jobs.abandon("main", "rows")
         self.work, self.notice = work, ()
         self.jobs.start(Job("Opening", "main", math.inf), partial(self._open, work))
@@ -69,7 +70,9 @@ class Session:
             self.jobs.start(Job(title, "main", long_after), partial(self._run, self.work, stages))
 
     async def _run(self, work: Workspace, stages: tuple[Stage, ...], job: Job, service: Service) -> None:
-        if not work.events:
+        study = work.study
+        work.reread_study()
+        if not work.events or work.study is not study:
             await self._stream(work, ("preflight",), None, job, service)
         followed = work.study.followup.event if work.study and work.study.followup else None
         audit = tuple(stage for stage in stages if stage != "followup")
@@ -84,13 +87,21 @@ class Session:
         if follow and followed and ((again and here == followed) or followed in work.lacking(("followup",))):
             await self._stream(work, ("followup",), [followed], job, service)
         work.reopened = False
-        if stages == STAGES and len(self.jobs.in_sight) == 1:
+        if stages == STAGES and len(self.jobs.in_sight) == 1 and not all(e.blocked for e in work.events.values()):
             self.say("Done. o gives the overview" + ", l the list of events" * (len(work.events) > 1) + "; e exports.")
 
     async def _stream(
         self, work: Workspace, stages: tuple[Stage, ...], events: list[str] | None, job: Job, service: Service
     ) -> None:
         origin = work.origin
+        unplanned = set(work.events if events is None else events)
+
+        def apply(update: RunUpdate) -> None:
+            if isinstance(update, Planned):
+                unplanned.difference_update(update.events)
+                work.drop(unplanned)  # their files are gone, or now belong to another event
+            self._apply(work, job, update)
+
         try:
             if work.study is None and origin.demo:
                 parts = [await service.call(tasks.demo)]
@@ -100,9 +111,11 @@ class Session:
             if work.study is None:
                 raise UsageError("there are no sources to run on; O opens some")
             task = partial(tasks.run, work.study, stages, events, self.cores)
-            await service.stream(task, partial(self._apply, work, job))
+            await service.stream(task, apply)
         finally:
             work.stop_progress()
+        if events and unplanned:
+            await self._stream(work, ("preflight",), None, job, service)
 
     def _apply(self, work: Workspace, job: Job, update: RunUpdate) -> None:
         work.apply(update)

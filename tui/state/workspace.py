@@ -41,6 +41,8 @@ class EventState:
     def store(self, packed: PackedStage) -> None:
         if packed.stage == "preflight" and (packed.hashes != self.hashes or packed.state != "done"):
             self.stages.clear()  # numbers from other bytes, or from an event that is now blocked, must not linger
+        elif packed.stage == "preflight" and packed.data_hashes != self.stages.get("preflight", packed).data_hashes:
+            self.stages.pop("followup", None)
         self.stages[packed.stage] = packed
         self.progress = self.preview = None
         self._sum_up()
@@ -69,10 +71,14 @@ class EventState:
 
 @dataclass(eq=False)
 class Workspace:
-    """`edited` says that no file holds the study as it now is; `reopened`, that the results are a report's."""
+    """`edited` says that no file holds the study as it now is; `reopened`, that the results are a report's.
+
+    `as_read` is the study that the origin gave when it was last read.
+    """
 
     origin: Origin = field(default_factory=Origin)
     study: Study | None = None
+    as_read: Study | None = None
     edited: bool = False
     saved_as: Path | None = None
     reopened: bool = False
@@ -132,6 +138,24 @@ class Workspace:
             for event in self.events.values():
                 event.forget("followup")
         self.placed = {}
+
+    def reread_study(self) -> None:
+        """Take up changes to the study file, and drop the results that they make stale."""
+        read, old = self.origin.read_study(), self.study
+        if read is None or old is None or self.as_read is None or read == self.as_read:
+            return
+        set_up_here = read.followup == self.as_read.followup != old.followup
+        self.study, self.as_read = replace(read, followup=old.followup) if set_up_here else read, read
+        self.edited, self.saved_as, self.answers = set_up_here, None, {}
+        only_followup = replace(read, followup=old.followup) == old
+        for event in self.events.values():
+            for stage in ("followup",) if only_followup else STAGES:
+                event.forget(stage)
+
+    def drop(self, names: set[str]) -> None:
+        self.events = {name: event for name, event in self.events.items() if name not in names}
+        if self.event.name in names:
+            self.event, self.placed, self.answers = next(iter(self.events.values()), EventState("")), {}, {}
 
     def apply(self, update: RunUpdate) -> None:
         if isinstance(update, Planned):

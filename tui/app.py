@@ -3,9 +3,12 @@
 import asyncio
 from importlib import import_module
 from importlib.resources import files
+from string import digits
 from threading import Thread
+from typing import cast
 
 from textual import events
+from textual._ansi_sequences import ANSI_SEQUENCES_KEYS
 from textual.app import App
 from textual.binding import Binding
 
@@ -19,6 +22,10 @@ from gwaudit.tui.widgets.fields import Entry
 
 # News from a run is gathered for this long, so that it costs neither the link nor the keys much.
 _REDRAW_SECONDS = 0.08
+
+# Textual reads Esc joined to a digit as a Mac's Option symbol, which would lose both keys on a slow link.
+for _digit in digits:
+    cast("dict[str, object]", ANSI_SEQUENCES_KEYS).pop(f"\x1b{_digit}", None)
 
 
 def _load_drawing() -> None:

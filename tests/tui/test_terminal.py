@@ -55,6 +55,8 @@ def test_keys_that_arrive_in_one_burst_take_effect_in_order(release, here):
         terminal.expect("Save as a study file")
         terminal.send("firsx\x7ft.tom\x1b[Dx\x7f\x1b[Fl\r")
         terminal.expect("Saved")
+        terminal.send("e\x1b4")
+        terminal.expect("Not run yet. r runs this stage")
     assert [path.name for path in here.iterdir()] == ["first.toml"]
 
 

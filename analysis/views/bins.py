@@ -106,15 +106,17 @@ def cosine_view(
 
 
 def point_view(results: Results, parameter: str) -> BinView | None:
-    """The follow-up's samples at each point on common bins, leaving out points at which the parameter is fixed."""
+    """The follow-up's samples at each point on common bins, unless the parameter is fixed at every point."""
     points = list(dict.fromkeys(row.point for row in results.point_samples))
     samples = {row.point: Marginal(np.array(row.values)) for row in results.point_samples if row.parameter == parameter}
     varying = {point: marginal for point, marginal in samples.items() if len(marginal) and not is_constant(marginal)}
     if not varying:
         return None
-    edges = shared_edges(varying.values())[:: FINEST_BINS // PRIMARY_BINS]
+    # A point's own coordinates would dwarf the free run. Any other constant is a result, such as an aligned tilt.
+    drawn = varying if parameter in ("mass_ratio", "chi_eff") else {k: v for k, v in samples.items() if len(v)}
+    edges = shared_edges(drawn.values())[:: FINEST_BINS // PRIMARY_BINS]
     curves = []
-    for point, marginal in varying.items():
+    for point, marginal in drawn.items():
         position = points.index(point)
         colour = POINT_COLOURS[position % len(POINT_COLOURS)]
         curves.append(Curve(plain(point), colour, "posterior", marginal.masses(edges) / np.diff(edges), position))

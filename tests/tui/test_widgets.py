@@ -44,3 +44,8 @@ async def test_axes_hold_any_range_that_a_file_can(edges, shown):
         await app.mount(view)
         view.show(Curves([Series("one", "#0072b2", edges, [1.0, 2.0])], "x"))
         await User(app, pilot).sees(shown, seconds=5)
+
+
+def test_prose_is_not_crushed_to_keep_a_long_name_whole():
+    columns = [Column("", str, "name", spare=3), Column("", str, "prose")]
+    assert fit(columns, [45, 90], 55) == {0: 23, 1: 30}

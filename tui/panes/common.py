@@ -85,7 +85,7 @@ def checks_view(stage: Stage, about: str) -> View[Finding]:
             Column("check", lambda row: row.check, "name"),
             Column("of", lambda row: (letter(scene, (row.source, row.label)) if _known(scene, row) else "", STRONG)),
             Column("analysis or file", lambda row: analysis_name(scene, row), "name", spare=3),
-            Column("finding", _finding, "prose"),
+            Column("finding", finding_text, "prose"),
         ]
 
     def rows(scene: Scene) -> list[Finding]:
@@ -94,7 +94,7 @@ def checks_view(stage: Stage, about: str) -> View[Finding]:
     return View("Checks", about, rows, columns, _finding_detail, legend, prose=True)
 
 
-def _finding(row: Finding) -> str:
+def finding_text(row: Finding) -> str:
     return row.message if row.parameter in row.message else f"{row.parameter}: {row.message}"
 
 
@@ -110,5 +110,5 @@ def _finding_detail(scene: Scene, row: Finding) -> Detail:
     from gwaudit.tui.panes.drawings import summary_chart  # needs numpy, which the first frame does without
 
     chart = summary_chart(scene, row.parameter)
-    plot = Plot(event=row.event, kind="summary", parameter=row.parameter) if chart else None
+    plot = Plot(event=row.event, kind="summary", parameter=row.parameter, bins=scene.bins) if chart else None
     return Detail(title, notes, chart, facts(("file", row.source)), plot)

@@ -6,6 +6,7 @@ from typing import Any
 from gwaudit.analysis.records.followup import BASELINE, Evidence, FollowupSetup, KdeOdds, Odds
 from gwaudit.analysis.records.views import Plot
 from gwaudit.analysis.views.bins import point_view
+from gwaudit.analysis.views.models import Key
 from gwaudit.analysis.views.order import parameter_key
 from gwaudit.analysis.views.text import number, percent, with_error
 from gwaudit.tui.panes import maps
@@ -17,6 +18,10 @@ from gwaudit.tui.widgets.columns import Column
 from gwaudit.tui.widgets.styles import Line
 
 _PAIR: Column[Any] = Column("points", lambda row: f"{row.point_a} vs {row.point_b}", "name")
+# A baseline's efficiency is its sampler's, which must not be read as a share that a reweighting kept.
+_EFFICIENCY: Column[Evidence] = Column(
+    "efficiency", lambda row: percent(row.efficiency) * (row.variant != BASELINE), "number", lambda row: row.efficiency
+)
 _HINTS = {"f": "set up"}
 
 
@@ -25,8 +30,10 @@ def _variant(rows: Sequence[Evidence | Odds]) -> list[Column[Any]]:
     return [Column("variant", lambda row: row.variant, "name")] if varies else []
 
 
-def _on_points(scene: Scene, title: str, notes: list[Line], more: Sequence[Line] = (), label: str = "") -> Detail:
-    densities = sorted(scene.results.densities, key=lambda density: density.label != label)
+def _on_points(
+    scene: Scene, title: str, notes: list[Line], more: Sequence[Line] = (), filled: Key | None = None
+) -> Detail:
+    densities = sorted(scene.results.densities, key=lambda density: (density.source, density.label) != filled)
     chart = points_chart(densities, scene.models, points_of(scene))
     plot = Plot(event=scene.work.event.name, kind="points") if "followup" in scene.work.event.stages else None
     return Detail(title, notes, chart, more, plot)
@@ -57,7 +64,7 @@ def _evidence_columns(scene: Scene) -> list[Column[Evidence]]:
         measured("ln Z", "ln_evidence"),
         numeric("eff. samples", "effective_samples", spare=1),
         numeric("evaluations", "evaluations", "{:,}".format, spare=2),
-        *([numeric("efficiency", "efficiency", percent)] if _variant(scene.results.evidence) else []),
+        *[_EFFICIENCY] * bool(_variant(scene.results.evidence)),
     ]
 
 
@@ -108,7 +115,13 @@ def _kde_columns(scene: Scene) -> list[Column[KdeOdds]]:
 def _kde_detail(scene: Scene, row: KdeOdds) -> Detail:
     nearby = f"{number(row.nearby_a, 3)} near {row.point_a}, {number(row.nearby_b, 3)} near {row.point_b}"
     title = f"{row.point_a} vs {row.point_b}, {analysis_name(scene, row)}"
-    return _on_points(scene, title, verdict_lines(row), facts(("independent samples", nearby)), row.label)
+    return _on_points(
+        scene,
+        title,
+        verdict_lines(row),
+        facts(("independent samples", nearby), ("it differs", row.differences)),
+        (row.source, row.label),
+    )
 
 
 def _samples_detail(scene: Scene, parameter: str) -> Detail:

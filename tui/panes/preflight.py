@@ -4,7 +4,7 @@ from gwaudit.analysis.records.audit import AnalysisRecord, Finding, InputFile
 from gwaudit.analysis.records.base import SEVERITY, Status, worst
 from gwaudit.analysis.views.order import ordered
 from gwaudit.analysis.views.text import counted, file_size, number
-from gwaudit.tui.panes.common import cause, checks_view, facts, heading, letter, numeric
+from gwaudit.tui.panes.common import checks_view, facts, finding_text, heading, letter, numeric
 from gwaudit.tui.panes.model import Detail, Scene, View
 from gwaudit.tui.widgets.columns import Column
 from gwaudit.tui.widgets.styles import STRONG, Line, badge
@@ -27,7 +27,7 @@ def _status(scene: Scene, source: str, label: str | None = None) -> Status:
 
 
 def _troubles(findings: list[Finding]) -> list[Line]:
-    return [line for row in findings if row.status in ("warn", "fail") for line in cause(row)]
+    return [[badge(row.status), f" {finding_text(row)}"] for row in findings if row.status in ("warn", "fail")]
 
 
 def _analyses(scene: Scene) -> list[AnalysisRecord]:
@@ -69,7 +69,7 @@ def _analysis_detail(scene: Scene, row: AnalysisRecord) -> Detail:
     more = [*heading(counted(len(row.columns), "stored column")), ", ".join(row.columns)]
     if row.derived:
         more += [*heading(f"{len(row.derived)} derived here"), ", ".join(row.derived)]
-    if steps := [f"{step.check}: {step.message}" for step in findings if step.status == "pass" and step.message]:
+    if steps := [f"{step.check}: {finding_text(step)}" for step in findings if step.status == "pass" and step.message]:
         more += [*heading("Seen while reading"), *steps]
     return Detail(row.label, [*_troubles(findings), *described], more=more)
 

@@ -114,7 +114,9 @@ def _summary_detail(scene: Scene, row: Summary) -> Detail:
     title = about_of(row.parameter, analysis_name(scene, row))
     notes = [*cause(row), f"median {median}{unit}; {row.convention} from {lower} to {upper}{derived}"]
     if row.convention == HPD_IN_COSINE and (cosine := cosine_view(scene.results, row, scene.bins)):
-        plot = Plot(event=row.event, kind="cosine", source=row.source, label=row.label, parameter=row.parameter)
+        plot = Plot(
+            event=row.event, kind="cosine", source=row.source, label=row.label, parameter=row.parameter, bins=scene.bins
+        )
         return Detail(
             title, notes, replace(bin_chart(cosine[0]), marks=cosine[1], marks_label=HPD_IN_COSINE), plot=plot
         )

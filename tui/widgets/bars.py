@@ -32,7 +32,9 @@ def title_line(work: Workspace, width: int) -> Line:
         left.append("  " + counted(event.digest.analyses, "analysis", "analyses"))
         for status, count in (("fail", event.digest.failures), ("warn", event.digest.warnings)):
             right += [(f"{count} {status}", STATUS_STYLES[status] if count else ""), "  "]
-    left.append("  simulated data" * work.origin.demo + "  reopened report" * work.reopened)
+    injected = work.followup is not None and work.followup.injection is not None
+    left.append("  simulated data" if work.origin.demo else "  simulated strain" * injected)
+    left.append("  reopened report" * work.reopened)
     return spread(left, right[:-1], width - 1)
 
 

@@ -16,7 +16,7 @@ from gwaudit.tui.panes.model import Detail, Scene, View, record_of, row_key, sta
 from gwaudit.tui.panes.registry import NUMBERED, Pane
 from gwaudit.tui.widgets.detail import DetailView
 from gwaudit.tui.widgets.label import Label
-from gwaudit.tui.widgets.styles import FAINT, STATUS_STYLES, Styled, spread
+from gwaudit.tui.widgets.styles import FAINT, STATUS_STYLES, Styled, as_text, spread
 from gwaudit.tui.widgets.table import Table
 
 _ZOOMS = ("", "zoom-detail", "zoom-table")
@@ -166,15 +166,21 @@ class Browser(Widget):
         self._show_tabs(scene)
 
     def _show_tabs(self, scene: Scene) -> None:
-        tabs: list[str | Styled] = []
-        for view in self._views:
-            status = self._standing[view] if len(self._views) > 1 else "pass"
-            mark = (_TROUBLE_MARKS.get(status, ""), STATUS_STYLES[status])
-            tabs += [(view.title, "bold underline" if view is self.view else ""), mark, "  "]
         state = [f"/{self.words}" * bool(self.words), f"{scene.bins} bins" * self.view.binned]
         state.append(f"{self.table.cursor + 1}/{len(self.table.rows)}" * bool(self.table.rows))
         right = "  ".join(filter(None, state)) if self._total else ""
-        self._tabs.show(spread([" ", *tabs, ("←→" * (len(self._views) > 1), FAINT)], [right, " "], self.size.width))
+        tabs = self._tab_line("  ")
+        if as_text([*tabs, right, "  "]).cell_len > self.size.width:
+            tabs = self._tab_line(" ")
+        self._tabs.show(spread(tabs, [right, " "], self.size.width))
+
+    def _tab_line(self, gap: str) -> list[str | Styled]:
+        tabs: list[str | Styled] = [" "]
+        for view in self._views:
+            status = self._standing[view] if len(self._views) > 1 else "pass"
+            mark = (_TROUBLE_MARKS.get(status, ""), STATUS_STYLES[status])
+            tabs += [(view.title, "bold underline" if view is self.view else ""), mark, gap]
+        return [*tabs, ("←→" * (len(self._views) > 1), FAINT)]
 
     @property
     def record(self) -> Any:

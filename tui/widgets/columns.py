@@ -10,7 +10,8 @@ from gwaudit.tui.widgets.styles import Styled
 
 Row = TypeVar("Row")
 _MATTERS = 1
-_NARROWEST = {"name": 12, "prose": 14}
+_ENOUGH = {"prose": 30, "name": 20}
+_NARROWEST = {"prose": 14, "name": 12}
 
 
 @dataclass(frozen=True)
@@ -36,15 +37,13 @@ def fit(columns: Sequence[Column[Any]], natural: Sequence[int], room: int, gap: 
         return sum(wanted) + gap * (len(widths) - 1) - room
 
     for index in sorted((i for i in widths if columns[i].spare), key=lambda i: (-columns[i].spare, -i)):
-        if excess(prose=30, name=20) > 0:
+        if excess(**_ENOUGH) > 0:
             del widths[index]
-    for kind in ("prose", "name"):
+    for kind, least in (*_ENOUGH.items(), *_NARROWEST.items()):
         shrinkable = [i for i in widths if columns[i].kind == kind]
         for index in shrinkable:
             widths[index] = min(widths[index], room)
-        while (
-            shrinkable and excess() > 0 and widths[widest := max(shrinkable, key=widths.__getitem__)] > _NARROWEST[kind]
-        ):
+        while shrinkable and excess() > 0 and widths[widest := max(shrinkable, key=widths.__getitem__)] > least:
             widths[widest] -= 1
     while len(widths) > 1 and excess() > 0:
         widths.popitem()

@@ -47,6 +47,11 @@ class Table(Widget):
         return [self._columns[index].title for index in self._widths]
 
     @property
+    def left_out(self) -> int:
+        """How many columns that matter do not fit."""
+        return sum(not column.spare and index not in self._widths for index, column in enumerate(self._columns))
+
+    @property
     def page(self) -> int:
         return max(self.size.height - self._title_rows, 1)
 
@@ -88,7 +93,8 @@ class Table(Widget):
         index = self._top + y - self._title_rows
         if y < self._title_rows:
             titles = [(plain(c.title) + "▼" * (i == self._sorted_by), "bold") for i, c in enumerate(self._columns)]
-            return self._strip(" ", titles, self.rich_style)
+            strip, more = self._strip(" ", titles, self.rich_style), f"+{self.left_out}" * bool(self.left_out)
+            return strip.crop(0, self.size.width - len(more)) + Strip([Segment(more, self.rich_style)])
         if index >= len(self.rows):
             return Strip.blank(self.size.width, self.rich_style)
         if index == self.cursor:

@@ -54,7 +54,7 @@ def evidence(context: Context) -> Markup:
             number(row.chi_eff),
             with_error(row.ln_evidence, row.ln_evidence_error),
             "-" if row.effective_samples is None else f"{row.effective_samples:,.0f}",
-            percent(row.efficiency),
+            "" if row.variant == BASELINE else percent(row.efficiency),
             f"{row.evaluations:,}",
             row.message,
         )
@@ -74,13 +74,15 @@ def kde_odds(context: Context) -> Markup:
             with_error(row.odds, row.odds_error),
             with_error(row.factor, row.factor_error),
             _said(row.verdict, row.message),
+            row.differences,
         )
         for row in context.results.kde_odds
     )
     note = (
         "The factor is the posterior's odds over the follow-up's: above 1, the analysis over-weights the first point."
     )
-    return table("Each posterior's own odds", "Status|Analysis|Points|>KDE odds|>Factor|~Verdict", rows, note)
+    columns = "Status|Analysis|Points|>KDE odds|>Factor|~Verdict|~How its assumptions differ"
+    return table("Each posterior's own odds", columns, rows, note)
 
 
 def regions(context: Context) -> Markup:

@@ -1,0 +1,70 @@
+"""What a pane puts against a row, from records alone."""
+
+import pytest
+
+from gwaudit.analysis.records.audit import HPD_IN_COSINE
+from gwaudit.analysis.records.followup import Evidence, KdeOdds, PointSamples
+from gwaudit.analysis.records.results import Results
+from gwaudit.analysis.records.views import Density
+from gwaudit.analysis.views.bins import point_view
+from gwaudit.analysis.views.models import Models
+from gwaudit.tui.panes import followup
+from gwaudit.tui.panes.model import Scene
+from gwaudit.tui.state.workspace import Workspace
+from tests.sources.helpers import write_metafile
+from tests.tui.driver import opened
+
+pytestmark = pytest.mark.usefixtures("here")
+PASSED = {"event": "E", "status": "pass"}
+
+
+def shown(title, results):
+    view = next(view for view in followup.VIEWS if view.title == title)
+    return view, Scene(Workspace(), results, Models([]), 40)
+
+
+def test_kde_odds_fill_their_own_analysis_where_two_files_share_a_label():
+    grid = {"x": "mass_ratio", "y": "chi_eff", "x_low": 0, "x_high": 1, "y_low": 0, "y_high": 1, "size": 2}
+    densities = [
+        Density(event="E", source=source, label="posterior", values=(1,) * 4, level_50=level, level_90=0.1, **grid)
+        for source, level in (("a.h5", 0.3), ("b.h5", 0.6))
+    ]
+    row = KdeOdds(**PASSED, source="b.h5", label="posterior", point_a="A", point_b="B", differences="Another prior.")
+    view, scene = shown("KDE", Results(densities=densities, kde_odds=[row]))
+    detail = view.detail(scene, row)
+    assert detail.chart.layers[0].level_50 == 0.6 and "Another prior." in str(detail.more)
+
+
+def test_only_a_reweighting_shows_an_efficiency():
+    point = PASSED | {"point": "A", "mass_ratio": 0.5, "chi_eff": 0.0, "efficiency": 0.42}
+    rows = [Evidence(**point), Evidence(**point, variant="other PSD")]
+    view, scene = shown("Evidence", Results(evidence=rows))
+    assert [view.columns(scene)[-1].cell(row) for row in rows] == ["", "42%"]
+
+
+def test_a_point_whose_tilt_is_always_zero_keeps_its_curve():
+    tilts = {"A": (0.0, 0.0, 3.14), "B": (0.0, 0.0, 0.0)}
+    rows = [PointSamples(event="E", point=point, parameter="tilt_1", values=tilts[point]) for point in tilts]
+    assert [curve.name for curve in point_view(Results(point_samples=rows), "tilt_1").curves] == ["A", "B"]
+
+
+async def test_the_plot_to_export_has_the_bins_on_screen(demo_report):
+    async with opened(demo_report) as user:
+        await user.press("2", "tab", "tab", "b")
+        await user.filter("HPD")
+        browser = user.app.review.browser
+        assert browser.record.convention == HPD_IN_COSINE
+        assert "80 bins" in user.screen and browser.details.detail.plot.bins == 80
+
+
+async def test_a_grid_with_more_pairs_than_fit_says_how_many_are_left_out(tmp_path):
+    tables = {label: {"chi_eff": [0.1 * n + i / 1000 for i in range(300)]} for n, label in enumerate("ABCDE")}
+    for table in tables.values():
+        table["ra"] = [1.5] * 300
+    async with opened(write_metafile(tmp_path / "GW200101.h5", tables)) as user:
+        await user.press("z")
+        await user.sees("constant_column: ra: fixed at 1.5", seconds=5)
+        await user.run("4", "r")
+        await user.press("tab")
+        titles = next(line for line in user.screen.splitlines() if line.startswith(" parameter")).split()
+        assert len(titles[1:-1]) + int(titles[-1].removeprefix("+")) == 10

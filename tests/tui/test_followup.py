@@ -9,12 +9,16 @@ from msgspec.structs import replace
 from gwaudit.analysis.demo import demo_study
 from gwaudit.analysis.errors import UsageError
 from gwaudit.analysis.records import followup
-from gwaudit.analysis.records.messages import Progress
+from gwaudit.analysis.records.messages import Planned, Progress
 from gwaudit.analysis.records.results import Results
 from gwaudit.analysis.service.packed import pack
 from gwaudit.analysis.study.files import read_study
 from gwaudit.analysis.study.followup import MapSpec
 from gwaudit.tui.flows.followup_fields import apply_fields, fields_of
+from gwaudit.tui.state.origin import Origin
+from gwaudit.tui.state.workspace import Workspace
+from gwaudit.tui.widgets.bars import title_line
+from gwaudit.tui.widgets.styles import as_text
 from tests.tui.driver import opened
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -160,3 +164,16 @@ def test_the_form_keeps_what_it_does_not_show():
 def test_a_mistyped_field_is_named(name, text, complaint):
     with pytest.raises(UsageError, match=complaint):
         apply_fields({}, {field.name: "" for field in fields_of({})} | {name: text})
+
+
+def test_a_follow_up_from_the_form_outlives_a_change_to_the_study_file(here):
+    path, spec = here / "study.toml", demo_study().followup
+    path.write_text('[[source]]\npath = "a.h5"\n')
+    origin = Origin((path,))
+    work = Workspace(origin, origin.read_study(), as_read=origin.read_study())
+    work.set_followup(spec)
+    path.write_text('seed = 3\n[[source]]\npath = "a.h5"\n')
+    work.reread_study()
+    assert (work.study.seed, work.study.followup, work.edited) == (3, spec, True)
+    work.apply(Planned(("SIMULATED",), ()))
+    assert "injection" in as_text(title_line(work, 80)).plain

@@ -140,11 +140,11 @@ class Workspace:
         self.placed = {}
 
     def reread_study(self) -> None:
-        """Take up changes to the study file, and drop the results that they make stale."""
+        """Take up changes to the study file, and drop the results that they make stale. A form's follow-up stays."""
         read, old = self.origin.read_study(), self.study
         if read is None or old is None or self.as_read is None or read == self.as_read:
             return
-        set_up_here = read.followup == self.as_read.followup != old.followup
+        set_up_here = old.followup != self.as_read.followup
         self.study, self.as_read = replace(read, followup=old.followup) if set_up_here else read, read
         self.edited, self.saved_as, self.answers = set_up_here, None, {}
         only_followup = replace(read, followup=old.followup) == old

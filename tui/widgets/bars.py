@@ -33,7 +33,7 @@ def title_line(work: Workspace, width: int) -> Line:
         for status, count in (("fail", event.digest.failures), ("warn", event.digest.warnings)):
             right += [(f"{count} {status}", STATUS_STYLES[status] if count else ""), "  "]
     injected = work.followup is not None and work.followup.injection is not None
-    left.append("  simulated data" if work.origin.demo else "  simulated strain" * injected)
+    left.append("  simulated data" if work.origin.demo else "  injection" * injected)
     left.append("  reopened report" * work.reopened)
     return spread(left, right[:-1], width - 1)
 

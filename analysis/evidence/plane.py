@@ -23,6 +23,7 @@ Mapper = Callable[[Callable[[StripTask], Strip], Sequence[StripTask]], Iterable[
 _SLOTS = 128  # strips sit on this many even steps in ln q
 _FIRST_GAP = 32
 _WIDEST_STEP = 0.2  # in ln q
+_LARGEST_SHIFT = 0.6  # of the ridge between strips, in its own widths; interpolating then loses at most 0.05 in ln Z
 _FAULT_DEPTH = 3.0  # in ln Z below the best; a deeper strip's pressed edges cannot move the map's posterior
 _FEWEST_COLUMNS, _MOST_COLUMNS = 41, 401
 
@@ -50,7 +51,7 @@ class _Plan:
             return True
         peaks = self.peak(left), self.peak(right)
         centres, widths = zip(left.profile.ridge(self.chi_eff), right.profile.ridge(self.chi_eff), strict=True)
-        moves = abs(centres[0] - centres[1]) > np.mean(widths) or abs(peaks[0] - peaks[1]) > 1
+        moves = abs(centres[0] - centres[1]) > _LARGEST_SHIFT * np.mean(widths) or abs(peaks[0] - peaks[1]) > 1
         return bool(moves and max(peaks) > best - RELEVANT_DEPTH)
 
 
@@ -75,7 +76,7 @@ def evidence_map(
         for slot, strip in zip(tasks, mapper(run_strip, list(tasks.values())), strict=True):
             strips[slot] = strip
             if on_update:
-                on_update(_assemble(plan, strips, len(strips) / max(expected, 24)))
+                on_update(_assemble(plan, strips, len(strips) / max(expected, 32)))
         best = max(plan.peak(strip) for strip in strips.values())
         tasks = {
             (left + right) // 2: plan.task((left + right) // 2, (strips[left], strips[right]), best)

@@ -32,7 +32,7 @@ def agree(first, second):
     )
 
 
-def test_gw151226_gives_the_reference_evidences_and_bayes_factors(data):
+def test_gw151226_gives_the_reference_evidences_under_either_mass_range(data):
     problem = gw151226(data)
     components = replace(problem, prior=replace(problem.prior, chirp_mass=None, component_mass=(3.0, 54.0)))
     runs = [run_point(PointTask(problem, point, 1)) for point in (A, B)]

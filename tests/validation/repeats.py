@@ -47,4 +47,4 @@ def main(indices):
 
 
 if __name__ == "__main__":
-    main([int(index) for index in sys.argv[1:]] or range(16))
+    main([int(index) for index in sys.argv[1:]] or range(10))

@@ -1,6 +1,7 @@
 """Evidences as records, and the odds and verdict between each pair of points."""
 
-from collections.abc import Iterator, Sequence
+import dataclasses
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from math import exp, hypot, isfinite, log
 
@@ -42,6 +43,18 @@ def verdict(name_a: str, name_b: str, ln_odds: float, ln_error: float) -> str:
     if secure > 0:
         return f"the odds lean towards {winner} (ln odds {size:.1f}), but {loser} is not ruled out"
     return f"the odds between {name_a} and {name_b} are too uncertain to prefer either"
+
+
+def excusing_losers(results: Mapping[str, engine.Evidence | Failed]) -> dict[str, engine.Evidence | Failed]:
+    """If the point of highest evidence describes the data, another's poor fit is the result, and no cause for doubt."""
+    found = {name: result for name, result in results.items() if isinstance(result, engine.Evidence)}
+    known = [result for result in found.values() if isfinite(result.ln_evidence)]
+    if not known or engine.POOR_FIT in max(known, key=lambda result: result.ln_evidence).flags:
+        return dict(results)
+    for name, result in found.items():
+        flags = {code: message for code, message in result.flags.items() if code != engine.POOR_FIT}
+        found[name] = dataclasses.replace(result, flags=flags)
+    return {**results, **found}
 
 
 def judged(blank: Evidence, found: engine.Evidence | Failed) -> Evidence:

@@ -32,7 +32,7 @@ from gwaudit.analysis.stages.followup.assumptions import differences, setup_reco
 from gwaudit.analysis.stages.followup.engine import Engine
 from gwaudit.analysis.stages.followup.kde import kde_odds
 from gwaudit.analysis.stages.followup.map_audit import Auditor
-from gwaudit.analysis.stages.followup.odds import finite, judged, pairwise_odds
+from gwaudit.analysis.stages.followup.odds import excusing_losers, finite, judged, pairwise_odds
 from gwaudit.analysis.stages.followup.prepare import Prepared
 from gwaudit.analysis.stages.followup.surface import Area, Surface
 from gwaudit.analysis.stats.seeds import generator
@@ -58,6 +58,7 @@ class Run:
             self._points[FREE] = None
         self._evidence = {(variant, name): self._blank(variant, name) for variant in problems for name in self._points}
         self._baselines: dict[str, found.Evidence] = {}
+        self._finished: dict[str, dict[str, found.Evidence | Failed]] = {}
         self._costs = {key: 1.0 if key[0] == BASELINE else _REWEIGHT_COST for key in self._evidence}
         self._costs[_MAP] = _MAP_COST if spec.map else 0.0
         self._done = dict.fromkeys(self._costs, 0.0)
@@ -138,7 +139,11 @@ class Run:
         return self._progress(f"{name}: {phase}{_estimate(self._evidence[key])}")
 
     def _finish(self, variant: str, name: str, result: found.Evidence | Failed) -> Progress:
-        record = self._evidence[variant, name] = judged(self._blank(variant, name), result)
+        finished = self._finished.setdefault(variant, {})
+        finished[name] = result
+        for point, outcome in excusing_losers(finished).items():
+            self._evidence[variant, point] = judged(self._blank(variant, point), outcome)
+        record = self._evidence[variant, name]
         self._done[variant, name] = 1.0
         return self._progress(f"{name if variant == BASELINE else f'{name} ({variant})'}: finished{_estimate(record)}")
 

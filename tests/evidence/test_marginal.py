@@ -70,14 +70,14 @@ def plain_average(problem, count, rng):
 def test_extrinsic_average_matches_plain_monte_carlo(names):
     settings = {"names": names, "duration": 2.0, "band": (25.0, 300.0)}
     # Plain Monte Carlo converges only for a faint signal.
-    problem, rng = simulated(PRIOR, at_snr(4.5, PRIOR, LOPSIDED, **settings), **settings), np.random.default_rng(1)
+    problem, rng = simulated(PRIOR, at_snr(3.5, PRIOR, LOPSIDED, **settings), **settings), np.random.default_rng(1)
     likelihood, expected = (
         MarginalLikelihood(problem, resolve(problem, BINARY, 15)),
         plain_average(problem, 600_000, rng),
     )
     for _ in ("unguided", "guided"):
-        ln_estimates, extrinsic = likelihood(np.tile(BINARY, (1000, 1)), rng)
-        assert logsumexp(ln_estimates) - np.log(1000) == pytest.approx(expected, abs=0.06)
+        ln_estimates, extrinsic = likelihood(np.tile(BINARY, (3000, 1)), rng)
+        assert logsumexp(ln_estimates) - np.log(3000) == pytest.approx(expected, abs=0.06)
         likelihood.learn(extrinsic[:50])
 
 

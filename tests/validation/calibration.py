@@ -1,4 +1,7 @@
-"""The P-P test: sources drawn from the prior must fall at uniform quantiles of their posteriors."""
+"""The P-P test: sources drawn from the prior must fall at uniform quantiles of their posteriors.
+
+Optional arguments: the number of injections, the index of the first, and the waveform.
+"""
 
 import sys
 
@@ -25,12 +28,14 @@ def ranks(index, target_error=0.05, **settings):
     return [np.mean(evidence.samples[name] < truth[name]) for name in RANKED], exact.optimal_snr(source), evidence, cost
 
 
-def main(count):
-    quantiles, snrs, runs, costs = zip(*(ranks(index) for index in range(count)), strict=True)
+def main(count=60, first=0, waveform="IMRPhenomXPHM"):
+    quantiles, snrs, runs, costs = zip(
+        *(ranks(index, waveform=waveform) for index in range(first, first + count)), strict=True
+    )
     p_values = [stats.kstest(column, "uniform").pvalue for column in np.transpose(quantiles)]
     header("Parameter", "Kolmogorov-Smirnov p", "Inside the central 90%")
     for name, p_value, column in zip(RANKED, p_values, np.transpose(quantiles), strict=True):
-        row(name, f"{p_value:.2f}", f"{np.mean(np.abs(column - 0.5) < 0.45):.0%}")
+        row(name, f"{p_value:.2g}", f"{np.mean(np.abs(column - 0.5) < 0.45):.0%}")
     combined = stats.combine_pvalues(p_values).pvalue
     unconverged = sum("not_converged" in run.flags for run in runs)
     print(f"{count} injections, {unconverged} not converged; combined p {combined:.2f}")
@@ -40,4 +45,4 @@ def main(count):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 60)
+    main(*map(int, sys.argv[1:3]), *sys.argv[3:])

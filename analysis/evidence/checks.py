@@ -3,8 +3,9 @@
 import numpy as np
 
 from gwaudit.analysis.arrays import Floats
+from gwaudit.analysis.evidence.fit import poor_fit
 from gwaudit.analysis.evidence.problem import Problem
-from gwaudit.analysis.evidence.results import NOT_CONVERGED, PRIOR_EDGE, SEGMENT_TOO_SHORT, Samples
+from gwaudit.analysis.evidence.results import NOT_CONVERGED, POOR_FIT, PRIOR_EDGE, SEGMENT_TOO_SHORT, Samples
 from gwaudit.analysis.evidence.sampling.weights import effective_size
 from gwaudit.analysis.evidence.waveforms import INTRINSIC, chirp_track
 
@@ -15,7 +16,7 @@ _FEWEST_SKY_POINTS = 5  # a Gaussian that covers this many lattice points sums t
 
 
 def setup_faults(samples: Samples, problem: Problem) -> dict[str, str]:
-    faults = {}
+    faults = {POOR_FIT: cause} if (cause := poor_fit(samples, problem)) else {}
     if edges := _pressed_edges(samples, problem):
         faint = np.median(samples["network_matched_filter_snr"]) < _FAINTEST_SNR
         advice = (

@@ -25,6 +25,7 @@ _FIRST_GAP = 32
 _WIDEST_STEP = 0.2  # in ln q
 _LARGEST_SHIFT = 0.6  # of the ridge between strips, in its own widths; interpolating then loses at most 0.05 in ln Z
 _FAULT_DEPTH = 3.0  # in ln Z below the best; a deeper strip's pressed edges cannot move the map's posterior
+_THINNEST_PRIOR = 0.05  # of the widest range of ln chirp mass
 _FEWEST_COLUMNS, _MOST_COLUMNS = 41, 401
 
 
@@ -92,7 +93,10 @@ def allowed_ranges(prior: Prior, mass_ratio: Range, chi_eff: Range) -> tuple[Ran
     if not (0 < mass_ratio[0] < mass_ratio[1] <= 1 and -1 <= chi_eff[0] < chi_eff[1] <= 1):
         raise UsageError("a map needs 0 < low < high <= 1 in mass_ratio and -1 <= low < high <= 1 in chi_eff")
     candidates = np.geomspace(*mass_ratio, 2001)
-    allowed = candidates[prior.density(candidates, 0.0) > 0]
+    lightest, heaviest = prior.chirp_mass_range(candidates)
+    # Where the bounds on the masses pinch the prior to a sliver, a strip finds nothing to sample.
+    widths = np.log(heaviest / lightest) * (prior.density(candidates, 0.0) > 0)
+    allowed = candidates[widths > max(_THINNEST_PRIOR * widths.max(), 0)]
     limit = prior.spin_magnitude * 0.999
     spins = max(chi_eff[0], -limit), min(chi_eff[1], limit)
     if len(allowed) < 2 or spins[0] >= spins[1]:
@@ -111,11 +115,12 @@ def _assemble(plan: _Plan, by_slot: dict[int, Strip], fraction_done: float) -> E
     ln_evidence, error = np.array([strip.profile.at(chi_eff) for strip in strips]).transpose(1, 0, 2)
     density = np.exp(ln_evidence - ln_evidence.max()) * plan.problem.prior.density(mass_ratio[:, None], chi_eff)
     by_strip = np.trapezoid(density, chi_eff)
+    weighty = (depths < _FAULT_DEPTH) & (by_strip > by_strip.max() * np.exp(-_FAULT_DEPTH))
     flags = {
         code: f"at mass ratio {strips[index].mass_ratio:.3g}, {message}"
         for index in np.argsort(-depths)
         for code, message in strips[index].flags.items()
-        if depths[index] < (RELEVANT_DEPTH if code == NOT_CONVERGED else _FAULT_DEPTH)
+        if (depths[index] < RELEVANT_DEPTH if code == NOT_CONVERGED else weighty[index])
     }
     return EvidenceMap(
         mass_ratio=mass_ratio,

@@ -7,6 +7,7 @@ from gwaudit.analysis.arrays import Floats
 Samples = dict[str, Floats]
 
 NOT_CONVERGED = "not_converged"
+POOR_FIT = "poor_fit"
 PRIOR_EDGE = "prior_edge"
 SEGMENT_TOO_SHORT = "segment_too_short"
 TOO_FEW_SAMPLES = "too_few_samples"

@@ -24,4 +24,6 @@ if not os.environ.get("GWAUDIT_DATA") and {"release", "points", "map"} & set(nam
     parser.error("set GWAUDIT_DATA to the folder of real releases, strain and PSDs")
 for name in names:
     module, function = BENCHMARKS[name].split(".")
-    subprocess.run([sys.executable, "-c", f"from tests.benchmarks.{module} import {function}; {function}()"], check=True)
+    subprocess.run(
+        [sys.executable, "-c", f"from tests.benchmarks.{module} import {function}; {function}()"], check=True
+    )

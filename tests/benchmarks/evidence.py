@@ -1,15 +1,18 @@
-"""CPU time of the GW151226 evidences: `uv run python -m tests.benchmarks.evidence [--map] [--peer]`."""
+"""The cost of the GW151226 evidences and map."""
 
 import os
 import subprocess
-import sys
+import tempfile
 import time
 from pathlib import Path
 
-from gwaudit.analysis.evidence.plane import evidence_map
+from msgspec.structs import replace
+
 from gwaudit.analysis.evidence.point import PointTask, run_point
 from gwaudit.analysis.evidence.problem import Point
-from tests.benchmarks.timing import peer_python, report
+from gwaudit.analysis.study.files import read_study, save_study
+from gwaudit.analysis.study.followup import MapSpec
+from tests.benchmarks.timing import GWAUDIT, cost_of, peer_python, report
 from tests.evidence.events import MAP_RANGES, A, B, data_folder, gw151226
 
 POINTS = (Point(0.15, 0.5), B, A, Point(0.9, 0.14))
@@ -29,20 +32,25 @@ def cogwheel_at_b():
     return map(float, printed.split()[-2:])
 
 
-def main():
+def points():
     problem, costs = gw151226(data_folder()), {}
     run_point(PointTask(problem, A, 0, max_evaluations=1000))  # compiles, the first time
     for point in POINTS:
         evidence, costs[point] = cpu_seconds(run_point, PointTask(problem, point, 1))
         result = f"ln Z {evidence.ln_evidence:.2f} ± {evidence.ln_evidence_error:.2f}"
-        report(f"evidence at q = {point.mass_ratio}, search included ({result})", costs[point], "s", "under 20")
-    if "--map" in sys.argv:
-        report("map", cpu_seconds(evidence_map, problem, *MAP_RANGES, 1)[1], "s", "under 600")
-    if "--peer" in sys.argv:
-        ln_evidence, cost = cogwheel_at_b()
-        report(f"cogwheel with nautilus at q = {B.mass_ratio} (ln Z {ln_evidence:.2f})", cost, "s")
-        report("cogwheel over gwaudit", cost / costs[B], "x", "at least 10")
+        report(f"Evidence at q = {point.mass_ratio}, CPU ({result})", costs[point], "s", "target 20")
+    ln_evidence, cost = cogwheel_at_b()
+    report(f"  cogwheel with nautilus at q = {B.mass_ratio} (ln Z {ln_evidence:.2f})", cost, "s")
+    report("  ratio", cost / costs[B], "x", "target 10")
 
 
-if __name__ == "__main__":
-    main()
+def plane():
+    """The paper's study through the command line, as it is and with a map in place of its points."""
+    study = read_study(data_folder().resolve().parent / "studies/gw151226.toml")
+    mapped = replace(study.followup, points={}, map=MapSpec(mass_ratio=MAP_RANGES[0], chi_eff=MAP_RANGES[1]))
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["XDG_CACHE_HOME"] = scratch  # no checkpoint from an earlier run
+        for name, followup, target in (("study", study.followup, ""), ("map", mapped, "target 300")):
+            save_study(replace(study, followup=followup), path := Path(scratch, f"{name}.toml"))
+            cost = cost_of(GWAUDIT, "run", path, "--out", "{out}", repeats=1)
+            report(f"The GW151226 {name}, with figures ({cost.megabytes:.0f} MB)", cost.wall, "s", target)

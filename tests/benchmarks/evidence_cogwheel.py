@@ -1,4 +1,4 @@
-"""The GW151226 evidence at B by cogwheel and nautilus. `evidence.py --peer` runs this in an environment of its own.
+"""The GW151226 evidence at B by cogwheel and nautilus. The `points` benchmark runs this in an environment of its own.
 
 The peer is handed the chirp-mass peak and a reference waveform, and its set-up is not timed. It shares the data and
 the prior transform with gwaudit, and nothing of the likelihood or the sampler.

@@ -4,6 +4,8 @@ Optional arguments: the number of injections, the index of the first, and the wa
 """
 
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 import numpy as np
 from scipy import stats
@@ -29,9 +31,9 @@ def ranks(index, target_error=0.05, **settings):
 
 
 def main(count=60, first=0, waveform="IMRPhenomXPHM"):
-    quantiles, snrs, runs, costs = zip(
-        *(ranks(index, waveform=waveform) for index in range(first, first + count)), strict=True
-    )
+    with ProcessPoolExecutor() as pool:
+        results = pool.map(partial(ranks, waveform=waveform), range(first, first + count))
+        quantiles, snrs, runs, costs = zip(*results, strict=True)
     p_values = [stats.kstest(column, "uniform").pvalue for column in np.transpose(quantiles)]
     header("Parameter", "Kolmogorov-Smirnov p", "Inside the central 90%")
     for name, p_value, column in zip(RANKED, p_values, np.transpose(quantiles), strict=True):

@@ -21,7 +21,7 @@ from gwaudit.analysis.sources.reading import read_release
 from gwaudit.analysis.sources.tables import same_values, usual_length
 from gwaudit.analysis.stats.intervals import central
 from gwaudit.analysis.stats.marginal import Marginal
-from gwaudit.analysis.stats.weights import WeightError, from_linear, from_logarithms
+from gwaudit.analysis.stats.weights import WeightError
 from gwaudit.analysis.study.files import load_study
 from gwaudit.analysis.views.text import estimate, plain
 
@@ -198,10 +198,8 @@ def _stored_weights(samples: Samples) -> Floats | None:
 
 
 def _weights(source: str, analysis: StoredAnalysis) -> Floats | None:
-    stored = _stored_weights(analysis.posterior)
-    normalise = from_logarithms if analysis.posterior.weights is None else from_linear
     try:
-        return None if stored is None else normalise(stored, len(stored))
+        return analysis.posterior.normalised_weights()
     except WeightError as error:
         raise SourceError(f"{source}: label {analysis.label}: {error}") from error
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 from gwaudit.analysis.arrays import Floats
 from gwaudit.analysis.records.base import Status
+from gwaudit.analysis.stats.weights import from_linear, from_logarithms
 from gwaudit.analysis.study.model import SourceSpec
 
 Presence = Literal["present", "empty", "absent"]
@@ -31,6 +32,13 @@ class Samples:
     columns: dict[str, Floats]
     weights: Floats | None = None
     log_weights: Floats | None = None
+
+    def normalised_weights(self) -> Floats | None:
+        """None for equal weights. Raises WeightError if they are invalid."""
+        rows = len(next(iter(self.columns.values()), ()))
+        if self.log_weights is not None:
+            return from_logarithms(self.log_weights, rows)
+        return None if self.weights is None else from_linear(self.weights, rows)
 
     @property
     def size(self) -> int:

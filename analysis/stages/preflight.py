@@ -157,10 +157,7 @@ def _analysis(event: str, file: SourceFile, release: Release, stored: StoredAnal
 
 
 def _table(samples: Samples) -> Table:
-    rows = Table(samples.columns).rows
-    if samples.log_weights is not None:
-        return Table(samples.columns, weights.from_logarithms(samples.log_weights, rows))
-    return Table(samples.columns, None if samples.weights is None else weights.from_linear(samples.weights, rows))
+    return Table(samples.columns, samples.normalised_weights())
 
 
 def _role(stored: StoredAnalysis) -> Role:

@@ -3,6 +3,8 @@
 It lies in [0, 1]. Sampling noise biases it upward by about (bins - 1)(1/N_a + 1/N_b) / (8 ln 2).
 """
 
+from math import log, log1p, sqrt
+
 import numpy as np
 
 from gwaudit.analysis.arrays import Floats
@@ -12,13 +14,21 @@ _ROUND_OFF_BITS, _ENTROPY_ROUND_OFF = 1e-15, 1e-13
 
 
 def js_bits(masses_a: Floats, masses_b: Floats) -> float:
-    """The reported estimator, by the call that the methodology prescribes: SciPy's distance in base 2, squared."""
-    from scipy.spatial.distance import jensenshannon  # slow to import, and no other stage needs it
+    """The reported estimator: the square of `scipy.spatial.distance.jensenshannon(p, q, base=2)`.
 
-    # Round-off can make the divergence of equal masses negative, and its root NaN.
-    with np.errstate(invalid="ignore"):
-        bits = float(jensenshannon(masses_a + _NEGLIGIBLE_MASS, masses_b + _NEGLIGIBLE_MASS, base=2.0)) ** 2
+    These are its operations in its order, and a test holds them to every bit. Importing it takes a fifth of an audit.
+    """
+    first, second = (each / each.sum() for each in (masses_a + _NEGLIGIBLE_MASS, masses_b + _NEGLIGIBLE_MASS))
+    mean = (first + second) / 2
+    nats = _relative_entropy(first, mean) + _relative_entropy(second, mean)
+    bits = sqrt(max(nats / log(2) / 2, 0)) ** 2  # round-off can make the divergence of equal masses negative
     return min(bits, 1.0) if bits > _ROUND_OFF_BITS else 0.0
+
+
+def _relative_entropy(masses: Floats, reference: Floats) -> float:
+    """sum p ln(p / m), with the C library's logarithms: NumPy's own can differ in the last bit."""
+    pairs = zip(masses.tolist(), reference.tolist(), strict=True)
+    return float(np.array([p * (log1p((p - m) / m) if 0.5 < p / m < 2 else log(p / m)) for p, m in pairs]).sum())
 
 
 def js_contributions(masses_a: Floats, masses_b: Floats) -> Floats:

@@ -148,3 +148,13 @@ def test_js_is_the_square_of_scipys_distance(apart):
         expected = np.nan_to_num(jensenshannon(first, second, base=2.0, axis=1) ** 2)
     assert list(map(js_bits, first, second)) == pytest.approx(expected, rel=0, abs=2e-15)
     assert js_replicates(first, second) == pytest.approx(expected, rel=0, abs=1e-13)
+
+
+@pytest.mark.parametrize("bins", [20, 40, 80])
+def test_js_is_scipys_to_the_last_bit(bins):
+    random = np.random.default_rng(bins)
+    for rows in (30, 3000, 10**7):
+        for shapes in random.dirichlet(np.full(bins, 0.3), (100, 2)):
+            for other in shapes:  # the same distribution, and another
+                p, q = (random.multinomial(rows, shape) / rows for shape in (shapes[0], other))
+                assert js_bits(p, q) == float(jensenshannon(p, q, base=2.0)) ** 2

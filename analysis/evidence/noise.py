@@ -41,10 +41,11 @@ def bands(frequencies: Floats, used: Flags, edges: Floats = _OCTAVES) -> list[Ba
 
 
 def _taper(length: int, roll_off: float) -> Floats:
-    """The Tukey window that rises over `roll_off` samples at each end."""
-    from scipy.signal.windows import tukey  # slow to import, and a simulated signal needs none
-
-    return np.asarray(tukey(length, 2 * roll_off / length))
+    """The Tukey window that rises over `roll_off` samples at each end. SciPy's takes 0.2 s to import."""
+    window, rise = np.ones(length), min(roll_off / length, 0.5) * (length - 1)
+    edge = np.sin(np.pi / 2 * np.arange(np.ceil(rise)) / (rise or 1)) ** 2
+    window[: len(edge)], window[length - len(edge) :] = edge, edge[::-1]
+    return window
 
 
 def independent_share(duration: float, roll_off: float) -> float:

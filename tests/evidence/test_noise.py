@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.signal.windows import tukey
 from scipy.special import logsumexp
 
 from gwaudit.analysis.evidence import noise
@@ -22,6 +23,13 @@ PRIOR = Prior(chirp_mass=(15.0, 40.0))
 
 def segment(seed):
     return noise.spectrum(strain_files.noise(8, seed)[: 4 * RATE], RATE, BAND, 0.4, 0.0)
+
+
+@pytest.mark.parametrize("roll_off", [0.0, 0.001, 0.4, 2.0, 3.0])
+def test_the_taper_is_scipys(roll_off):
+    values = np.random.default_rng(0).standard_normal(4 * RATE)
+    expected = np.fft.rfft(values * tukey(len(values), roll_off / 2))[np.rint(4 * BAND).astype(int)] / RATE
+    assert noise.spectrum(values, RATE, BAND, roll_off, 0.0) == pytest.approx(expected, abs=1e-13)
 
 
 def fitted(strain, psd):

@@ -5,6 +5,8 @@ import numpy as np
 
 from gwaudit.analysis.arrays import Floats
 
+SIDEREAL_RATE = 7.292115855e-5  # radians per second
+
 
 def sidereal_angle(gps_time: float) -> float:
     """Right ascension less terrestrial longitude."""

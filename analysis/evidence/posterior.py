@@ -4,15 +4,13 @@ import numpy as np
 
 from gwaudit.analysis.arrays import Floats
 from gwaudit.analysis.evidence.binaries import Binaries
-from gwaudit.analysis.evidence.detectors import sidereal_angle
+from gwaudit.analysis.evidence.detectors import SIDEREAL_RATE, sidereal_angle
 from gwaudit.analysis.evidence.fast.distance import distance_prior, integrate_distance
 from gwaudit.analysis.evidence.problem import Problem
 from gwaudit.analysis.evidence.restriction import DERIVED, Sources
 from gwaudit.analysis.evidence.results import Parameters
 from gwaudit.analysis.evidence.space import DISTANCE
 from gwaudit.analysis.evidence.waveforms import INTRINSIC, model
-
-_SIDEREAL_RATE = 7.2921159e-5  # radians per second
 
 
 def sources_of(problem: Problem) -> Sources:
@@ -29,7 +27,7 @@ def matched_snr(rows: Binaries) -> Floats:
 
 
 def parameters_at_unit_distance(rows: Binaries, problem: Problem) -> Parameters:
-    rotation = sidereal_angle(problem.trigger_time) + _SIDEREAL_RATE * rows["time"]
+    rotation = sidereal_angle(problem.trigger_time) + SIDEREAL_RATE * rows["time"]
     return {name: rows[name].copy() for name in (*INTRINSIC, "phase", "psi", "dec")} | {
         "ra": (rows["longitude"] + rotation) % (2 * np.pi),
         "geocent_time": problem.trigger_time + rows["time"],

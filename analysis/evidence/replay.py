@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from gwaudit.analysis.arrays import Complexes, Floats
 from gwaudit.analysis.errors import UsageError
 from gwaudit.analysis.evidence.calibration import calibration_factor
-from gwaudit.analysis.evidence.detectors import response, sidereal_angle
+from gwaudit.analysis.evidence.detectors import SIDEREAL_RATE, response, sidereal_angle
 from gwaudit.analysis.evidence.replay_data import RunData
 from gwaudit.analysis.evidence.replay_grid import SparseWaveform
 from gwaudit.analysis.evidence.replay_waveforms import SOURCE, TIDES, WholeWaveform, orbital_frame
@@ -19,7 +19,6 @@ from gwaudit.analysis.evidence.sparse_grid import chirp_time
 EXTRINSIC = ("luminosity_distance", "ra", "dec", "psi", "geocent_time")
 ANGLES = ("theta_jn", "phi_jl", "tilt_1", "tilt_2", "phi_12", "a_1", "a_2")
 _BLOCK = 128
-_SIDEREAL_RATE = 7.292115855e-5  # rad/s
 _LONGEST_LAG = 0.1  # s
 _SECONDS, _FEWEST_ROWS, _MOST_ROWS = 4.0, 4, 5000
 _SPARSE_ERROR = 5e-5
@@ -180,7 +179,7 @@ def projections(data: RunData, rows: Rows) -> tuple[Floats, Floats]:
     """By detector and row: (F+, Fx) over the distance, and the arrival in seconds into the segment."""
     distance, ra, dec, psi, time = (rows.columns[name] for name in EXTRINSIC)
     merger = time - data.segment_start
-    longitude = ra - sidereal_angle(data.segment_start) - _SIDEREAL_RATE * merger
+    longitude = ra - sidereal_angle(data.segment_start) - SIDEREAL_RATE * merger
     f_plus, f_cross, delay = np.array([response(each.name, longitude, dec) for each in data.detectors]).transpose(
         2, 0, 1
     )

@@ -1,6 +1,7 @@
 """A study through the stages, as a stream of messages. The app, the command line and Python callers all use this."""
 
 from collections.abc import Collection, Generator, Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
@@ -16,11 +17,13 @@ from gwaudit.analysis.records.results import Results
 from gwaudit.analysis.sources.discovery import plan_events
 from gwaudit.analysis.sources.model import EventPlan
 from gwaudit.analysis.stages.audit import EventTask, audit_event
+from gwaudit.analysis.stages.followup.stage import import_engine, warm_up
 from gwaudit.analysis.stages.preflight import InventoryTaker, take_inventory
 from gwaudit.analysis.stages.published import catalogue
 from gwaudit.analysis.study.model import Study
 
 _NEEDS: dict[Stage, tuple[Stage, ...]] = {"information": ("verify",), "divergence": ("verify",)}
+_AHEAD = 32  # events whose records may wait for a slow one; a follow-up can take ten times as long as the next
 
 
 def with_prerequisites(stages: Iterable[Stage]) -> tuple[Stage, ...]:
@@ -57,12 +60,15 @@ def run_on(
         catalogue(path)  # a bad one is the user's to mend before any work starts
     plans = [plan for plan in plan_events(study) if events is None or plan.name in events]
     yield Planned(tuple(plan.name for plan in plans), ordered)
-    for here, group in groupby(plans, lambda plan: _leads_its_own_work(study, plan.name, plans, workers)):
+    tasks = [EventTask(plan, study, ordered) for plan in plans]
+    if any(task.needs_engine for task in tasks):
+        workers.preload(import_engine)
+    for here, group in groupby(tasks, lambda task: _leads_its_own_work(study, task.plan.name, plans, workers)):
         if here:
-            for plan in group:
-                yield from _audit(EventTask(plan, study, ordered, processes_for(jobs), take), workers)
+            for task in group:
+                yield from _audit(replace(task, processes=processes_for(jobs), take=take), workers)
         else:
-            yield from _run_elsewhere([EventTask(plan, study, ordered) for plan in group], workers)
+            yield from _run_elsewhere(list(group), workers)
 
 
 def _leads_its_own_work(study: Study, event: str, plans: list[EventPlan], workers: Workers) -> bool:
@@ -99,7 +105,9 @@ def _audit(task: EventTask, workers: Workers) -> Iterator[Message]:
 
 def _run_elsewhere(tasks: list[EventTask], workers: Workers) -> Iterator[Message]:
     reached: dict[int, Stage] = {}
-    for news in workers.stream(_audit_in_worker, tasks):
+    if followed := any(task.needs_engine for task in tasks):
+        workers.meanwhile(warm_up)()  # or, in a first run, every worker would compile the same code
+    for news in workers.stream(_audit_in_worker, tasks, ahead=_AHEAD if followed else 0):
         if isinstance(news, Update):
             if isinstance(news.value, Progress):
                 reached[news.index] = news.value.stage

@@ -5,12 +5,14 @@ look alike to it. Tasks and replies cross a socket. Nothing that is read from a 
 """
 
 import fcntl
+import gc
 import mmap
 import os
 import pickle
 import signal
 import socket
 import sys
+import threading
 import time
 from collections import deque
 from contextlib import suppress
@@ -29,8 +31,13 @@ _ONE_THREAD = {f"{name}_THREADS": "1" for name in ("OMP_NUM", "OPENBLAS_NUM", "M
 _STARTING = Lock()  # a fork must not copy the pipes of a child that is half started
 
 
+def may_fork() -> bool:
+    """A fork would inherit the locks that other threads hold, such as that of a module being imported."""
+    return threading.active_count() == 1
+
+
 class Child:
-    """A new interpreter that takes tasks in turn, or a fork of this one that runs `forked(report)` alone.
+    """A process that takes tasks in turn: a new interpreter, or a fork of this one that first runs `forked(report)`.
 
     A `leader` heads its own process group, which ends with it, and has a moment to clean up when it is stopped.
     Once the process has ended, `status` is its exit status or minus its signal.
@@ -133,6 +140,8 @@ def _fork(task: Function, streams: tuple[int, ...], parents_end: int) -> int:
     if pid := os.fork():
         return pid
     try:
+        _STARTING.release()
+        gc.freeze()  # the parent's garbage is for the parent to finalise
         os.close(parents_end)
         for number, stream in enumerate(streams):
             os.dup2(stream, number)
@@ -142,8 +151,7 @@ def _fork(task: Function, streams: tuple[int, ...], parents_end: int) -> int:
 
 
 def _serve(forked: Function | None = None, *, leader: bool = False) -> None:
-    if not forked:
-        tune_memory()
+    tune_memory()
     channel = socket.socket(fileno=os.dup(1)).makefile("rwb")
     os.dup2(2, 1)  # whatever a library prints must not land among the replies
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C stops
@@ -161,7 +169,7 @@ def _serve(forked: Function | None = None, *, leader: bool = False) -> None:
                 _send(channel, (True, task(lambda value: _send(channel, (False, value))) if reports else task()))
             except Exception as error:
                 _send(channel, (True, failure(error)))
-            forked = task = None  # a fork now waits to be ended
+            forked = task = None
     finally:
         os.kill(0 if leader else os.getpid(), signal.SIGKILL)
 

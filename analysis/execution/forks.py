@@ -5,12 +5,11 @@ A worker would take longer to start and be sent the data than the steps do, and 
 
 import os
 import struct
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 
 from gwaudit.analysis.errors import AuditError
-from gwaudit.analysis.execution.child import Child
+from gwaudit.analysis.execution.child import Child, may_fork
 from gwaudit.analysis.execution.jobs import Failed, Result
 from gwaudit.analysis.execution.workers import available_cores
 
@@ -29,8 +28,7 @@ def side_by_side(steps: Sequence[Callable[[], Result]], processes: int) -> Itera
     What a step changes may be lost. One that fails in a fork is run again here, where its fault shows.
     """
     left = dict.fromkeys(range(len(steps)))
-    # A fork would inherit the locks that other threads hold, such as that of a module being imported.
-    if processes > 1 and len(steps) > 1 and threading.active_count() == 1:
+    if processes > 1 and len(steps) > 1 and may_fork():
         for index, result in _shared_out(steps[:_MOST_TICKETS], min(processes, len(steps)) - 1):
             del left[index]
             yield index, result

@@ -4,14 +4,18 @@ The standard library's pools lose every task in flight when one worker dies, out
 caller's main script again in each worker. Here a thread feeds each worker, so that a crash is pinned on one task.
 """
 
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from queue import SimpleQueue
 from threading import Thread
 
-from gwaudit.analysis.execution.child import Child
+from gwaudit.analysis.errors import AuditError
+from gwaudit.analysis.execution.child import Child, may_fork
 from gwaudit.analysis.execution.jobs import Job, call, failure
 
 ATTEMPTS = 2
+_MOST_FORKS = 16  # each takes some milliseconds, whether or not it is ever needed
 
 
 class Pool:
@@ -19,15 +23,28 @@ class Pool:
         self._size = size
         self._queue: SimpleQueue[Job | None] = SimpleQueue()
         self._feeders: list[Thread] = []
+        self._forks: list[Child] = []  # that no feeder has taken yet
+        self._unfinished: set[Job] = set()
         self._busy: dict[Job, Child] = {}
 
     def capacity(self) -> int:
         return 2 * self._size
 
+    def preload(self, load: Callable[[], object]) -> None:
+        if may_fork():
+            load()
+            with suppress(AuditError):  # no more processes are to be had
+                for _ in range(min(self._size, _MOST_FORKS)):
+                    self._forks.append(Child(lambda report: None))
+            for child in self._forks:
+                child.result(lambda report: None)
+
     def submit(self, job: Job) -> None:
+        self._unfinished.add(job)
         self._queue.put(job)
-        if len(self._feeders) < self._size:
-            self._feeders.append(Thread(target=self._feed, daemon=True))
+        if len(self._feeders) < min(self._size, len(self._unfinished)):  # an idle worker is warmer than a new one
+            child = self._forks.pop() if self._forks else None
+            self._feeders.append(Thread(target=self._feed, args=(child,), daemon=True))
             self._feeders[-1].start()
 
     def cancel(self, job: Job) -> None:
@@ -39,9 +56,10 @@ class Pool:
             self._queue.put(None)
         while self._feeders:
             self._feeders.pop().join()
+        while self._forks:
+            self._forks.pop().end()
 
-    def _feed(self) -> None:
-        child: Child | None = None
+    def _feed(self, child: Child | None) -> None:
         while (job := self._queue.get()) is not None:
             result = None
             try:
@@ -56,6 +74,7 @@ class Pool:
                 result = failure(error)
             if self._busy.pop(job, None) and job.cancelled and child:
                 child.end()  # `cancel` may be about to, so it must not be given the next task
+            self._unfinished.discard(job)
             job.finish(result)
         if child:
             child.end()

@@ -9,6 +9,7 @@ from typing import Any, Self, TypeVar
 from gwaudit.analysis.errors import UsageError
 from gwaudit.analysis.execution.inline import Inline
 from gwaudit.analysis.execution.jobs import Backend, Done, Failed, Job, Report, Result, Update
+from gwaudit.analysis.execution.pool import Pool
 
 Item = TypeVar("Item")
 
@@ -48,6 +49,11 @@ class Workers:
         """How many tasks are kept in flight."""
         return self._backend.capacity()
 
+    def preload(self, load: Callable[[], object]) -> None:
+        """Where it is safe, call `load` and start the local workers as forks, which then have what it imported."""
+        if isinstance(self._backend, Pool):
+            self._backend.preload(load)
+
     def meanwhile(self, function: Callable[[None], object]) -> Callable[[], object]:
         """Start `function(None)` on a worker, and give a function that waits for it. With no workers it is not run."""
         if isinstance(self._backend, Inline):
@@ -59,23 +65,24 @@ class Workers:
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result | Failed, None, None]:
         """`function(item)` for each item, in the order of the items."""
-        messages = self._run(function, items, reports=False, ordered=True)
+        messages = self._run(function, items, reports=False, ordered=True, ahead=0)
         try:
             yield from (message.result for message in messages if isinstance(message, Done))
         finally:
             messages.close()
 
     def stream(
-        self, function: Callable[[Item, Report], Result], items: Iterable[Item], *, ordered: bool = True
+        self, function: Callable[[Item, Report], Result], items: Iterable[Item], *, ordered: bool = True, ahead: int = 0
     ) -> Generator[Update | Done[Result], None, None]:
         """`function(item, report)` for each item: an `Update` for each `report(value)` as it happens, and a `Done`.
 
-        The `Done`s come in the order of the items, or with `ordered=False` as soon as each exists.
+        The `Done`s come in the order of the items, or with `ordered=False` as soon as each exists. Up to
+        `ahead` of them may wait for a slow earlier one before that keeps further tasks from starting.
         """
-        return self._run(function, items, reports=True, ordered=ordered)
+        return self._run(function, items, reports=True, ordered=ordered, ahead=ahead)
 
     def _run(
-        self, function: Callable[..., Any], items: Iterable[Any], *, reports: bool, ordered: bool
+        self, function: Callable[..., Any], items: Iterable[Any], *, reports: bool, ordered: bool, ahead: int
     ) -> Generator[Update | Done[Any], None, None]:
         inbox: SimpleQueue[Update | Done[Any]] = SimpleQueue()
         waiting = (Job(index, function, item, reports, inbox) for index, item in enumerate(items))
@@ -97,7 +104,7 @@ class Workers:
                 for index in sorted(held):
                     if not ordered or first_running is None or index < first_running:
                         yield held.pop(index)
-                self._top_up(waiting, running, len(held))
+                self._top_up(waiting, running, max(len(held) - ahead, 0))
         finally:
             self._cancel(running.values())
 
@@ -125,6 +132,4 @@ def _open_backend(jobs: int, scheduler: str | None) -> Backend:
         return Cluster(scheduler)
     if jobs == 1:
         return Inline()
-    from gwaudit.analysis.execution.pool import Pool
-
     return Pool(jobs)

@@ -35,12 +35,15 @@ class EventTask:
     processes: int = 1
     take: InventoryTaker = take_inventory
 
+    @property
+    def needs_engine(self) -> bool:
+        return "followup" in self.stages and self.study.asks_the_strain(self.plan.name)
+
 
 def audit_event(task: EventTask, workers: Workers) -> Iterator[Message]:
     """`workers` carry a follow-up's evidence calculations."""
     name = task.plan.name
-    needs_engine = "followup" in task.stages and task.study.asks_the_strain(name)
-    await_engine = workers.meanwhile(warm_up) if needs_engine else lambda: None
+    await_engine = workers.meanwhile(warm_up) if task.needs_engine else lambda: None
     yield Progress(name, "preflight", 0.0, "reading sources")
     inventory = task.take(task.plan, task.study)
     blocked = bool(inventory.obstacles)
@@ -48,7 +51,7 @@ def audit_event(task: EventTask, workers: Workers) -> Iterator[Message]:
     yield StageFinished(name, "preflight", inventory.results)
 
     verified = Results()
-    stages = [stage for stage in task.stages[1:] if stage != "followup" or task.study.asks_the_strain(name)]
+    stages = [stage for stage in task.stages[1:] if stage != "followup" or task.needs_engine]
     for stage in () if blocked else stages:
         yield Progress(name, stage, 0.0)
         if stage == "followup":

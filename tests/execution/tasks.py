@@ -9,6 +9,7 @@ import numpy as np
 from threadpoolctl import threadpool_info
 
 from gwaudit.analysis.errors import SourceError
+from gwaudit.analysis.execution.child import Child
 
 
 def square_slowly(number):
@@ -55,3 +56,15 @@ def sleep_after_reporting(seconds, report):
 
 def leave_pid(path, _):
     path.write_text(str(os.getpid()))
+
+
+LOADED = []
+
+
+def loaded_in_a_fork(_):
+    """What the parent loaded, as a child of the worker sees it: readers are such children."""
+    child = Child(lambda report: LOADED)
+    try:
+        return child.result(print)
+    finally:
+        child.end()

@@ -4,6 +4,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from functools import partial
 from pathlib import Path
@@ -86,6 +87,36 @@ def test_unordered_results_do_not_wait_for_earlier_ones(workers, tmp_path):
     assert list(finished) == [0]
 
 
+def test_a_slow_task_holds_up_the_rest_only_once_they_are_far_ahead(tmp_path):
+    drawn, reports = [], 0
+    markers = (drawn.append(index) or (tmp_path if index else tmp_path / "go") for index in range(30))
+    with Workers(2) as workers:
+        news = workers.stream(tasks.wait_for, markers, ahead=10)
+        while len(drawn) < (most := 10 + workers.capacity()) and reports < 500:
+            reports += isinstance(next(news), Update)
+        assert all(isinstance(each, Update) for each in itertools.islice(news, 5)) and len(drawn) == most
+        (tmp_path / "go").touch()
+        assert [each.index for each in news if isinstance(each, Done)] == list(range(30))
+
+
+@pytest.mark.parametrize(("threads", "seen"), [(1, ["engine"]), (2, [])])
+def test_workers_are_forks_with_what_was_preloaded_unless_other_threads_run(monkeypatch, threads, seen):
+    monkeypatch.setattr(threading, "active_count", lambda: threads)
+    monkeypatch.setattr(tasks, "LOADED", [])
+    before = set(psutil.Process().children())
+    with Workers(3) as workers:
+        workers.preload(lambda: tasks.LOADED.append("engine"))
+        assert list(workers.map(tasks.loaded_in_a_fork, range(2))) == [seen] * 2
+    assert set(psutil.Process().children()) <= before
+
+
+def test_tasks_in_turn_keep_to_one_worker(tmp_path):
+    with Workers(2) as workers:
+        for name in "abc":
+            workers.meanwhile(partial(tasks.leave_pid, tmp_path / name))()
+    assert len({note.read_text() for note in tmp_path.iterdir()}) == 1
+
+
 @in_other_processes
 def test_a_task_whose_worker_dies_is_tried_again(workers, tmp_path):
     assert list(workers.map(tasks.die_once, [tmp_path / "marker", tmp_path])) == ["survived"] * 2
@@ -131,11 +162,13 @@ def test_closing_an_iterator_stops_its_task_and_the_pool_goes_on(tmp_path):
         assert list(workers.map(abs, [-1, -2, -3])) == [1, 2, 3]
 
 
-def test_workers_end_when_their_parent_is_killed(tmp_path):
+@pytest.mark.parametrize("start", ["", "workers.preload(int)"])
+def test_workers_end_when_their_parent_is_killed(start):
     program = (
         "from gwaudit.analysis.execution.workers import Workers\n"
         "from tests.execution.tasks import sleep_after_reporting\n"
-        "for news in Workers(2).stream(sleep_after_reporting, [600, 600]):\n"
+        f"workers = Workers(2)\n{start}\n"
+        "for news in workers.stream(sleep_after_reporting, [600, 600]):\n"
         "    print(news.value, flush=True)\n"
     )
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
+from importlib import import_module
 
 from msgspec.structs import replace
 
@@ -23,8 +24,13 @@ from gwaudit.analysis.study.followup import FollowupSpec
 _SCOUTING_SHARE = 0.2  # of the progress bar
 
 
+def import_engine() -> None:
+    for module in ("run", "scouting"):
+        import_module(f"{__package__}.{module}")
+
+
 def warm_up(_: None) -> None:
-    """Load the engine, which the first run on a machine must also compile."""
+    """Load the engine's kernels, which the first run on a machine must also compile."""
     from gwaudit.analysis.evidence.fast.marginal import compile_kernels
 
     compile_kernels()

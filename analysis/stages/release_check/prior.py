@@ -13,7 +13,7 @@ from gwaudit.analysis.parameters.table import Table
 from gwaudit.analysis.priors.binary import Prior
 from gwaudit.analysis.priors.distribution import CONSTRAINT, Distribution
 from gwaudit.analysis.priors.joint import STATED_PARTS, JointPrior, Part
-from gwaudit.analysis.priors.settings import HEAVIEST, MASS_LIMITS
+from gwaudit.analysis.priors.settings import HEAVIEST, MASS_LIMITS, stated_keys
 from gwaudit.analysis.priors.wording import describe_part, form_of
 from gwaudit.analysis.sources.run_settings.model import Recorded
 from gwaudit.analysis.stages.checks.priors import is_reweighted
@@ -100,8 +100,8 @@ def _usual_keys(analysis: Analysis) -> dict[str, Recorded[Any]]:
 
 
 def _stated(key: str, table: SettingsSpec) -> Any:
-    both = getattr(table.prior, "spin_magnitude") if key.startswith("spin_magnitude") else None  # noqa: B009
-    return getattr(table.prior, key) or both
+    keys = stated_keys(table.prior)
+    return keys.get(key) or (keys.get("spin_magnitude") if key.startswith("spin_magnitude") else None)
 
 
 def _ends(known: JointPrior, *names: str) -> tuple[float, float]:

@@ -1,20 +1,20 @@
 """The exact likelihood against Gaussian noise: ln L = <d|h> - <h|h> / 2, with <a|b> = 4 df Re sum(a* b / S)."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
-from gwaudit.analysis.arrays import Complexes
-from gwaudit.analysis.evidence.binaries import Binaries, as_binaries
-from gwaudit.analysis.evidence.detectors import response, sidereal_angle
+from gwaudit.analysis.arrays import Complexes, Floats
+from gwaudit.analysis.evidence.binaries import Binaries, as_binaries, columns_of
+from gwaudit.analysis.evidence.detectors import EXTRINSIC, projections, time_shifts
+from gwaudit.analysis.evidence.fast.interpolation import interpolated
 from gwaudit.analysis.evidence.problem import Problem
 from gwaudit.analysis.evidence.sparse_grid import SparseGrid, chirp_steps
 from gwaudit.analysis.evidence.waveforms import INTRINSIC, Waveform
 
 OneSample = Mapping[str, float] | np.void
 _PER_TURN, _ORDER = 5, 3  # where the m = 4 harmonic turns faster than this allows, it is deep in the noise
-_SPARSE_ERROR = 0.04
-_RUN = 64
+_SPARSE_ERROR, _ROUGH_ERROR = 0.04, 0.15  # in one signal's ln L; the mean over a posterior errs far less
 
 
 class ExactLikelihood:
@@ -29,31 +29,53 @@ class ExactLikelihood:
 
     def signal(self, parameters: OneSample) -> Complexes:
         """The strain that the source leaves, by detector and frequency."""
-        binary = as_binaries({name: parameters[name] for name in INTRINSIC})
-        return self._detected(self._waveform.on_grid(binary, float(parameters["phase"]), self._frequencies), parameters)
+        sample = as_binaries({name: parameters[name] for name in (*INTRINSIC, *EXTRINSIC)})
+        polarisations = self._waveform.on_grid(sample, float(parameters["phase"]), self._frequencies)
+        return next(self._detected(sample, [polarisations]))
 
-    def signals(self, samples: Binaries) -> Iterator[Complexes]:
+    def signals(self, samples: Binaries, *, rough: bool = False) -> Iterator[Complexes]:
         """The `signal` of each, or zero where the model fails.
 
-        A sparse grid of frequencies serves if it leaves the first one's ln L as it is. It is five times faster.
+        A sparse grid of frequencies serves if it leaves the first one's ln L as it is. It is five times faster. `rough`
+        signals are three times faster again, but share the fast likelihood's approximation and so cannot test it.
         """
-        steps = chirp_steps(self._frequencies, samples["chirp_mass"].min(initial=np.inf), _ORDER, _PER_TURN)
-        grid = SparseGrid(self._frequencies, steps)
-        sparse, checked = not self._waveform.model.slow, False  # a slow model's cost is not in its frequencies
+        wholes = map(self._signal_or_zero, samples)
+        for index, whole in enumerate(wholes):
+            yield whole
+            if whole.any():
+                rest = samples[index:]
+                quick = self._quicker(rest, whole, rough) if len(rest) > 1 else None
+                yield from quick or wholes
+                return
+
+    def _signal_or_zero(self, sample: np.void) -> Complexes:
+        try:
+            return self.signal(sample)
+        except RuntimeError:
+            return np.zeros_like(self._strain)
+
+    def _quicker(self, samples: Binaries, first: Complexes, rough: bool) -> Iterator[Complexes] | None:
+        """All signals but the first, in the quickest way that gets that one right."""
+        if self._waveform.model.slow:  # its cost is not in its frequencies
+            return None
+        grid = SparseGrid(
+            self._frequencies, chirp_steps(self._frequencies, samples["chirp_mass"].min(), _ORDER, _PER_TURN)
+        )
+        ways = [(self._at(samples, grid.nodes), _SPARSE_ERROR)]
+        if rough and self._waveform.model.harmonics:
+            ways.insert(0, (interpolated(self._problem, samples, grid.nodes), _ROUGH_ERROR))
+        for at_nodes, tolerance in ways:
+            signals = self._detected(samples, map(grid.spread, at_nodes))
+            if self._ln_error(next(signals), first) < tolerance:
+                return signals
+        return None
+
+    def _at(self, samples: Binaries, frequencies: Floats) -> Iterator[Complexes]:
         for sample in samples:
             try:
-                signal = self._on_sparse_grid(sample, grid) if sparse else self.signal(sample)
-                if sparse and not checked:
-                    whole = self.signal(sample)
-                    sparse, checked = self._ln_error(signal, whole) < _SPARSE_ERROR, True
-                    signal = whole
+                yield self._waveform.at(np.atleast_1d(sample), float(sample["phase"]), frequencies)
             except RuntimeError:
-                signal = np.zeros_like(self._strain)
-            yield signal
-
-    def _on_sparse_grid(self, sample: np.void, grid: SparseGrid) -> Complexes:
-        at_nodes = self._waveform.at(np.atleast_1d(sample), float(sample["phase"]), grid.nodes)
-        return self._detected(grid.spread(at_nodes), sample)
+                yield np.zeros((2, len(frequencies)), dtype=np.complex128)
 
     def _ln_error(self, approximate: Complexes, signal: Complexes) -> float:
         """The typical error in ln L is the error's own SNR, with the signal at its best amplitude."""
@@ -62,21 +84,11 @@ class ExactLikelihood:
         amplitude = abs(np.vdot(self._strain, weighted)) / max(float(np.vdot(signal, weighted).real), 1e-300)
         return float(amplitude * np.sqrt(np.vdot(error, error * self._weights).real))
 
-    def _detected(self, polarisations: Complexes, parameters: OneSample) -> Complexes:
-        longitude = np.array(parameters["ra"] - sidereal_angle(float(parameters["geocent_time"])))
-        merger = parameters["geocent_time"] - self._problem.segment_start
-        signals = []
-        for detector in self._problem.detectors:
-            f_plus, f_cross, delay = response(detector.name, longitude, np.array(parameters["dec"]))
-            pattern = (f_plus + 1j * f_cross) * np.exp(-2j * parameters["psi"]) / parameters["luminosity_distance"]
-            signals.append(np.array([pattern.real, pattern.imag]) @ polarisations * self._shift(merger + delay))
-        return np.array(signals)
-
-    def _shift(self, time: float) -> Complexes:
-        """exp(-2 pi i f t), as the products of a coarse and a fine run of the even frequencies."""
-        coarse, fine = self._frequencies[::_RUN], self._frequencies[:_RUN] - self._frequencies[0]
-        products = np.exp(-2j * np.pi * time * coarse)[:, None] * np.exp(-2j * np.pi * time * fine)
-        return np.asarray(products.ravel()[: len(self._frequencies)])
+    def _detected(self, samples: Binaries, polarisations: Iterable[Complexes]) -> Iterator[Complexes]:
+        names = [detector.name for detector in self._problem.detectors]
+        patterns, arrivals = projections(names, columns_of(samples), self._problem.segment_start)
+        for row, each in enumerate(polarisations):
+            yield patterns[:, row] @ each * time_shifts(self._frequencies, arrivals[:, row])
 
     def inner_products(self, parameters: OneSample) -> tuple[float, float]:
         """<d|h> and <h|h>, summed over the detectors."""

@@ -10,15 +10,13 @@ from numpy.typing import NDArray
 from gwaudit.analysis.arrays import Complexes, Floats
 from gwaudit.analysis.errors import UsageError
 from gwaudit.analysis.evidence.calibration import calibration_factor
-from gwaudit.analysis.evidence.detectors import SIDEREAL_RATE, response, sidereal_angle
+from gwaudit.analysis.evidence.detectors import projections, time_shifts
 from gwaudit.analysis.evidence.replay_data import RunData
 from gwaudit.analysis.evidence.replay_grid import SparseWaveform
 from gwaudit.analysis.evidence.replay_waveforms import SOURCE, TIDES, WholeWaveform, orbital_frame
 from gwaudit.analysis.evidence.sparse_grid import chirp_time
 
-EXTRINSIC = ("luminosity_distance", "ra", "dec", "psi", "geocent_time")
 ANGLES = ("theta_jn", "phi_jl", "tilt_1", "tilt_2", "phi_12", "a_1", "a_2")
-_BLOCK = 128
 _LONGEST_LAG = 0.1  # s
 _SECONDS, _FEWEST_ROWS, _MOST_ROWS = 4.0, 4, 5000
 _SPARSE_ERROR = 5e-5
@@ -144,27 +142,21 @@ class Replayer:
                 lag[index, row] = lags[near][series.argmax()]
         return snr, lag
 
-    def _signals(self, rows: Rows) -> Iterator[tuple[int, list[Complexes]]]:
+    def _signals(self, rows: Rows) -> Iterator[tuple[int, Complexes]]:
         """Each row that the model can give, with the strain that it leaves in each detector."""
-        patterns, arrivals = projections(self.data, rows)
+        patterns, arrivals = projections(
+            [each.name for each in self.data.detectors], rows.columns, self.data.segment_start
+        )
         for row, source in enumerate(sources(self.data, rows)):
             try:
                 polarisations = self._waveform(source)
             except RuntimeError:
                 continue
-            signals = []
-            for index, detector in enumerate(self.data.detectors):
-                signal = (patterns[index, row] @ polarisations) * self._delay(arrivals[index, row])
+            signals = patterns[:, row] @ polarisations * time_shifts(self._frequencies, arrivals[:, row])
+            for signal, detector in zip(signals, self.data.detectors, strict=True):
                 if detector.name in rows.calibration:
                     signal *= calibration_factor(rows.calibration[detector.name][:, row], self._bases[detector.name])
-                signals.append(signal)
             yield row, signals
-
-    def _delay(self, seconds: float) -> Complexes:
-        """exp(-2 pi i f t), as the outer product of two short series, since the frequencies are evenly spaced."""
-        turn = -2j * np.pi * seconds
-        coarse, fine = self._frequencies[::_BLOCK], np.arange(_BLOCK) / self.data.duration
-        return np.outer(np.exp(turn * coarse), np.exp(turn * fine)).reshape(-1)[: len(self._frequencies)]
 
 
 def sources(data: RunData, rows: Rows) -> Floats:
@@ -173,15 +165,3 @@ def sources(data: RunData, rows: Rows) -> Floats:
     if "theta_jn" in columns:
         columns |= orbital_frame(columns, data.waveform.reference_frequency)
     return np.column_stack([columns[name] for name in (*SOURCE, *TIDES)])
-
-
-def projections(data: RunData, rows: Rows) -> tuple[Floats, Floats]:
-    """By detector and row: (F+, Fx) over the distance, and the arrival in seconds into the segment."""
-    distance, ra, dec, psi, time = (rows.columns[name] for name in EXTRINSIC)
-    merger = time - data.segment_start
-    longitude = ra - sidereal_angle(data.segment_start) - SIDEREAL_RATE * merger
-    f_plus, f_cross, delay = np.array([response(each.name, longitude, dec) for each in data.detectors]).transpose(
-        2, 0, 1
-    )
-    pattern = (f_plus + 1j * f_cross) * np.exp(-2j * psi) / distance
-    return np.stack([pattern.real, pattern.imag], axis=-1), merger + delay

@@ -19,7 +19,7 @@ def signals(samples: Parameters, problem: Problem, count: int) -> Iterator[Compl
     """The strain, by detector and frequency, of at most `count` of the equally weighted samples."""
     rows = as_binaries(samples)
     chosen = np.linspace(0, len(rows) - 1, min(count, len(rows))).astype(int)
-    return (signal for signal in ExactLikelihood(problem).signals(rows[chosen]) if signal.any())
+    return (signal for signal in ExactLikelihood(problem).signals(rows[chosen], rough=True) if signal.any())
 
 
 def mean_shares(samples: Parameters, problem: Problem) -> Floats:
@@ -27,7 +27,7 @@ def mean_shares(samples: Parameters, problem: Problem) -> Floats:
     strain = np.array([detector.strain for detector in problem.detectors])
     total, count = np.zeros(strain.shape), 0
     for signal in signals(samples, problem, _SLOW_SAMPLES if model(problem.waveform).slow else _SAMPLES):
-        total += ((strain - signal / 2).conj() * signal).real
+        total += ((strain - 0.5 * signal).conj() * signal).real
         count += 1
     return np.asarray(total * problem.inner_product_weights / max(count, 1))
 

@@ -181,8 +181,20 @@ def test_a_sparse_grid_gives_the_whole_signal(name, monkeypatch):
     assert (np.abs(found - wanted) ** 2 * problem.inner_product_weights)[..., :-1].sum(axis=(1, 2)).max() < 0.04**2
 
 
-def test_a_sparse_grid_that_errs_is_not_used(monkeypatch):
+@pytest.mark.parametrize("name", [name for name, each in MODELS.items() if each.harmonics and not each.slow])
+def test_rough_signals_follow_binaries_far_apart_from_their_harmonics_alone(name, monkeypatch):
+    changes = [{"chirp_mass": 12.0 + k, "mass_ratio": 0.2 + k / 25, "phase": k / 3, "ra": k / 4} for k in range(20)]
+    sources = [SOURCE | {"luminosity_distance": 900.0} | change for change in changes]
+    problem = simulated(PRIOR, sources[0], waveform=name, duration=8.0)
+    exact, rows = ExactLikelihood(problem), np.concatenate([as_binaries(source) for source in sources])
+    wanted = np.array([exact.signal(source) for source in sources])
+    monkeypatch.delattr(Waveform, "at")
+    found = np.array(list(exact.signals(rows, rough=True)))
+    assert 0 < (np.abs(found - wanted) ** 2 * problem.inner_product_weights)[..., :-1].sum(axis=(1, 2)).max() < 0.15**2
+
+
+@pytest.mark.parametrize("rough", [False, True])
+def test_a_sparse_grid_that_errs_is_not_used(monkeypatch, rough):
     monkeypatch.setattr("gwaudit.analysis.evidence.likelihood._PER_TURN", 0.5)
     exact = ExactLikelihood(simulated(PRIOR))
-    for signal in exact.signals(as_binaries(SOURCE).repeat(2)):
-        assert np.array_equal(signal, exact.signal(SOURCE))
+    assert np.array_equal(list(exact.signals(as_binaries(SOURCE).repeat(2), rough=rough)), [exact.signal(SOURCE)] * 2)

@@ -93,9 +93,9 @@ class References:
         self._shifts = np.exp(-2j * np.pi * np.outer(self._grid.nodes, self._times)).astype(np.complex64)
 
     def _build(self, index: int) -> SummaryData:
-        phase = _reference_phase(self._binaries[index], self._frequencies, self._orders)
+        phase = reference_phase(self._binaries[index], self._frequencies, self._orders)
         reference, at_nodes = (
-            np.exp(0.5j * self._orders[:, None] * phase(2 * frequencies / self._orders[:, None]))
+            np.exp(0.5j * self._orders[:, None] * phase(2 * frequencies / self._orders[:, None])[0])
             for frequencies in (self._frequencies, self._resolution.nodes)
         )
         m, n = np.triu_indices(len(reference))
@@ -112,9 +112,10 @@ class References:
         return np.asarray(by_node.reshape(*terms.shape[:2], len(self._times), -1))
 
 
-def _reference_phase(binary: Binaries, frequencies: Floats, orders: Integers) -> CubicSpline:
-    """For m = 2, by stationary phase: the integral of 2 pi x time to merger. Others have (m / 2) phase(2f / m)."""
+def reference_phase(binaries: Binaries, frequencies: Floats, orders: Integers) -> CubicSpline:
+    """By binary, for m = 2: the integral of 2 pi x time to merger. Other harmonics have (m / 2) phase(2f / m)."""
     grid = np.geomspace(2 * frequencies[0] / orders.max(), 2 * frequencies[-1] / orders.min(), 128)
-    amplitude, time_to_merger = (values[0] for values in chirp_track(binary, grid))
-    time_to_merger[amplitude == 0] = time_to_merger[np.flatnonzero(amplitude).max(initial=0)]
-    return CubicSpline(grid, 2 * np.pi * time_to_merger).antiderivative()
+    amplitudes, times_to_merger = chirp_track(binaries, grid)
+    for amplitude, times in zip(amplitudes, times_to_merger, strict=True):
+        times[amplitude == 0] = times[np.flatnonzero(amplitude).max(initial=0)]
+    return CubicSpline(grid, 2 * np.pi * times_to_merger, axis=1).antiderivative()

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from gwaudit.analysis.arrays import Floats
 from gwaudit.analysis.errors import SourceError
-from gwaudit.analysis.evidence.replay import ANGLES, EXTRINSIC, Replayer, Rows
+from gwaudit.analysis.evidence.detectors import EXTRINSIC
+from gwaudit.analysis.evidence.replay import ANGLES, Replayer, Rows
 from gwaudit.analysis.evidence.replay_data import RunData
 from gwaudit.analysis.evidence.replay_waveforms import SOURCE, TIDES
 from gwaudit.analysis.parameters.table import Table

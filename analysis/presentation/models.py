@@ -63,8 +63,8 @@ class Models:
 
     def get(self, source: str, label: str) -> Model:
         """An analysis that was never loaded, or a finding about a whole file, is named by what is known of it."""
-        stranger = Model(source, label, plain(label or source), "individual", PRIOR_COLOUR, len(self.every))
-        return self._models.get((source, label), stranger)
+        known = self._models.get((source, label))
+        return known or Model(source, label, plain(label or source), "individual", PRIOR_COLOUR, len(self.every))
 
     def name(self, source: str, label: str) -> str:
         return self.get(source, label).name

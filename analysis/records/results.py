@@ -1,6 +1,8 @@
 """All result tables together, and their JSON form."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from itertools import compress
 from typing import Annotated, Any, Self, get_args, get_origin, get_type_hints
 
 import msgspec
@@ -75,8 +77,17 @@ class Results(msgspec.Struct, kw_only=True):
             yield from table
 
     def extend(self, other: Self) -> None:
-        for name, table in other.tables().items():
-            getattr(self, name).extend(table)
+        theirs = msgspec.structs.astuple(other)
+        for own, table in compress(zip(msgspec.structs.astuple(self), theirs, strict=True), theirs):
+            own.extend(table)
+
+    def grouped(self, key: Callable[[Record], str]) -> dict[str, Self]:
+        """Each record goes with the others of its key, in the same table and order."""
+        groups: defaultdict[str, Self] = defaultdict(type(self))
+        for name, table in self.tables().items():
+            for record in table:
+                getattr(groups[key(record)], name).append(record)
+        return dict(groups)
 
     def select(self, event: str | None = None, stage: Stage | None = None) -> Self:
         def wanted(record: Record) -> bool:

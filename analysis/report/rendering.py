@@ -1,7 +1,9 @@
 """One event's records as the bytes of every format. It touches no file, so it can run on any worker."""
 
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
+from gwaudit.analysis.execution.forks import side_by_side
 from gwaudit.analysis.presentation.charts import Violin
 from gwaudit.analysis.presentation.figures.violins import event_violins
 from gwaudit.analysis.presentation.highlights import Digest, digest
@@ -27,9 +29,17 @@ class Rendered(NamedTuple):
 
 def render_event(results: Results, formats: frozenset[str], processes: int = 1) -> Rendered:
     results = canonical(results)
-    summary = digest(results)
-    event = file_name(summary.event)
     pictures = _pictures(results, formats, processes)
+    # The files are the largest result, and this process takes the first step.
+    steps = [partial(step, results, formats, pictures) for step in (_files, _all_but_files)]
+    done: dict[int, Any] = dict(side_by_side(steps, processes))
+    rendered: Rendered = done[1]
+    return rendered._replace(files=done[0])
+
+
+def _files(results: Results, formats: frozenset[str], pictures: list[Picture]) -> dict[str, bytes]:
+    name = next(results.records()).event
+    event = file_name(name)
     files = {
         f"plots/{event}/{picture.name}.{kind}": content
         for picture in pictures
@@ -40,16 +50,20 @@ def render_event(results: Results, formats: frozenset[str], processes: int = 1) 
         files |= {f"{table}.csv": rows for table, rows in csv_rows(results).items()}
     if formats & {"json", "csv"}:
         for point in dict.fromkeys(row.point for row in results.point_samples):
-            name = f"samples/{event}_{file_name(point)}{samples.SUFFIX}"
-            files[name] = samples.bilby_result(results, summary.event, point)
+            files[f"samples/{event}_{file_name(point)}{samples.SUFFIX}"] = samples.bilby_result(results, name, point)
         for label in dict.fromkeys(row.replica for row in results.replica_samples):
             columns = {row.parameter: row.values for row in results.replica_samples if row.replica == label}
             files[f"samples/{event}_{file_name(label)}.csv"] = lines([columns, *zip(*columns.values(), strict=True)])
     if "latex" in formats and (tables := summary_tables(results)):
         files[LATEX] = tables
+    return files
+
+
+def _all_but_files(results: Results, formats: frozenset[str], pictures: list[Picture]) -> Rendered:
+    summary = digest(results)
     html = event_html(results, summary, pictures) if "html" in formats else None
     violins = event_violins(results, summary.entry) if summary.entry and formats & PICTURE_FORMATS else {}
-    return Rendered(summary, json_rows(results) if "json" in formats else {}, files, html, violins)
+    return Rendered(summary, json_rows(results) if "json" in formats else {}, {}, html, violins)
 
 
 def _pictures(results: Results, formats: frozenset[str], processes: int) -> list[Picture]:

@@ -32,7 +32,7 @@ class ReportWriter:
     """A context manager that checks and claims `folder` at once, so make it before the work starts.
 
     `add` each event in the order of their names. Leaving the block finishes the report; an exception leaves nothing.
-    With `workers`, several events are rendered at a time; a lone one shares its figures among `processes`.
+    With `workers`, several events are rendered at a time; a lone one shares its figures and formats among `processes`.
     Afterwards `digests` has a line for each event.
     """
 
@@ -144,11 +144,7 @@ def export(
 
 
 def by_event(results: Results) -> dict[str, Results]:
-    events = {name: Results() for name in results.events()}
-    for table, records in results.tables().items():
-        for record in records:
-            getattr(events[record.event], table).append(record)
-    return events
+    return dict(sorted(results.grouped(lambda record: record.event).items()))
 
 
 def _one_stage(results: Results, stage: Stage) -> Results:

@@ -4,17 +4,18 @@ import faulthandler
 import resource
 import signal
 import traceback
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial, wraps
 from importlib import import_module
 from pathlib import Path
 from threading import Event, Thread
-from typing import Any, Concatenate, ParamSpec
+from typing import Any, Concatenate, NamedTuple, ParamSpec, cast
 
-from gwaudit.analysis.errors import SourceError
+from gwaudit.analysis.errors import AuditError, SourceError
 from gwaudit.analysis.execution.child import Child
 from gwaudit.analysis.execution.jobs import Failed, Report, Result
+from gwaudit.analysis.hashing import FileStamp
 from gwaudit.analysis.sources.containers.opening import container_of, is_frame
 
 Options = ParamSpec("Options")
@@ -22,6 +23,20 @@ Options = ParamSpec("Options")
 STALLED_CPU_SECONDS = 5.0
 _LOOK_SECONDS = 0.25
 _CRASHES = (-signal.SIGSEGV, -signal.SIGBUS, -signal.SIGABRT, -signal.SIGFPE, -signal.SIGILL, -signal.SIGTRAP)
+
+
+class _Early(NamedTuple):
+    read: object
+    args: tuple[Any, ...]
+    stamp: FileStamp
+    child: Child
+
+    def stands_for(self, read: object, args: tuple[Any, ...], kwargs: Mapping[str, object]) -> bool:
+        """Not if the file has changed since, or its rows would go with the hash of other bytes."""
+        return (read, args, kwargs) == (self.read, self.args, {}) and FileStamp.of(args[0].stat()) == self.stamp
+
+
+_early: list[_Early] = []
 _in_reader = False
 
 
@@ -34,10 +49,27 @@ def isolated(read: Callable[Concatenate[Path, Options], Result]) -> Callable[Con
     @wraps(read)
     def reading(path: Path, /, *args: Options.args, **kwargs: Options.kwargs) -> Result:
         task = partial(read, path, *args, **kwargs)
-        library = "" if _in_reader else _library_of(path)
-        return _read_in_child(task, library) if library else task()
+        if _in_reader or not (library := _library_of(path)):
+            return task()
+        if _early and _early[0].stands_for(reading, (path, *args), kwargs):
+            return cast(Result, _outcome(_early.pop().child, library))
+        import_module("h5py" if library == "HDF5" else "lalframe")  # once, and not in every fork
+        return cast(Result, _outcome(Child(partial(_read, task)), library))
 
     return reading
+
+
+@contextmanager
+def started_early(read: Callable[..., object], path: Path, *args: object) -> Iterator[None]:
+    """Start an `isolated` function now, on another core. The same call within the block then only waits for it."""
+    with ExitStack() as ending:
+        if _library_of(path):
+            with suppress(AuditError, OSError):  # the call itself meets the same fault
+                stamp, child = FileStamp.of(path.stat()), Child(partial(_read, partial(read, path, *args)))
+                ending.callback(child.end)
+                ending.callback(_early.clear)
+                _early.append(_Early(read, (path, *args), stamp, child))
+        yield
 
 
 def _library_of(path: Path) -> str:
@@ -47,13 +79,11 @@ def _library_of(path: Path) -> str:
         return ""
 
 
-def _read_in_child(task: Callable[[], Result], library: str) -> Result:
-    import_module("h5py" if library == "HDF5" else "lalframe")  # once, and not in every fork
-    child = Child(partial(_read, task))
+def _outcome(child: Child, library: str) -> Any:
     watch = _Watch(child)
     try:
         watch.start()
-        outcome: Result | Exception | Failed = child.result(watch.beat)
+        outcome = child.result(watch.beat)
         status = child.status
     finally:
         watch.over.set()

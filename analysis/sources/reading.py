@@ -1,6 +1,7 @@
 """One file to its analyses, by content and never by extension."""
 
 import re
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from types import ModuleType
 
@@ -9,13 +10,13 @@ import numpy as np
 from gwaudit.analysis.errors import SourceError
 from gwaudit.analysis.sources.containers.opening import open_tree
 from gwaudit.analysis.sources.faults import blaming, listing
-from gwaudit.analysis.sources.isolation import isolated
+from gwaudit.analysis.sources.isolation import isolated, started_early
 from gwaudit.analysis.sources.layouts import bilby, dingo, lalinference, pesummary, plain, pycbc
 from gwaudit.analysis.sources.model import Note, Release, SourceFile, StoredAnalysis
 from gwaudit.analysis.sources.naming import is_named_as_prior, label_of
 from gwaudit.analysis.sources.standard import add_prior_notes
 from gwaudit.analysis.sources.tree import Node
-from gwaudit.analysis.study.model import SourceSpec
+from gwaudit.analysis.study.model import SourceSpec, Study
 
 _LAYOUTS = (pycbc, lalinference, dingo, bilby, pesummary)
 
@@ -35,6 +36,13 @@ def read_release(file: SourceFile) -> Release:
             for analysis in release.analyses:
                 _assign_prior(analysis, priors, file.spec.prior.name)
     return release
+
+
+def reading_ahead(study: Study) -> AbstractContextManager[None]:
+    """Start on the only file of a plain audit, which can then be read while the stages are being imported."""
+    if len(study.source) != 1 or study.followups or study.strain:
+        return nullcontext()
+    return started_early(_read, study.source[0].path, study.source[0])
 
 
 def layout_of(root: Node) -> ModuleType:

@@ -17,7 +17,7 @@ from gwaudit.analysis.presentation.tables.spec import row_key
 from gwaudit.analysis.presentation.verdict import hidden_note, legend_of, outcome, standing, tally
 from gwaudit.analysis.presentation.view import EventView
 from gwaudit.analysis.records.base import STAGES, Stage
-from gwaudit.analysis.records.results import Results
+from gwaudit.analysis.records.results import Results, stage_of
 from gwaudit.analysis.report.formats import Picture
 from gwaudit.analysis.report.html.elements import badge, element, explanation, figure, joined
 from gwaudit.analysis.report.html.tables import table
@@ -59,11 +59,11 @@ def event_html(results: Results, digest: Digest, pictures: list[Picture]) -> Eve
 def _stage_marks(results: Results) -> dict[Stage, Markup]:
     """For the stages that the results hold, in order."""
     ended = {run.stage: run.state for run in results.stages if run.state != "done"}
-    marks = {}
+    marks, parts = {}, results.grouped(stage_of)
     # A follow-up that stands alone has no posterior for the stages between.
     alone = results.followup_setup and not results.analyses
     for stage in ("preflight", "followup") if alone else STAGES:
-        if any((part := results.select(stage=stage)).records()):
+        if part := parts.get(stage):
             text, tone = standing(stage, digest_of(replace(part, analyses=results.analyses)))
             marks[stage] = badge(ended[stage]) if stage in ended else element("b", text, class_=f"badge {tone}")
     return marks

@@ -1,6 +1,7 @@
 """A declared table on the page."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from markupsafe import Markup
@@ -48,18 +49,21 @@ def _row(
     message = row.cause() if isinstance(row, Sweep) else getattr(row, "message", "")
     remarks = [message] if safe(message) not in cells else []
     remarks += [f"{fact.title}: {text}" for fact in below if (text := fact.text(row)) not in ("", MISSING)]
-    remark = f'<tr class="below"><td></td><td colspan="{len(columns) - 1}">{joined(remarks, "<br>")}</td></tr>'
+    remark = f'<td colspan="{len(columns) - 1}">{joined(remarks, "<br>")}</td>' if remarks else ""
+    remark = remark and f'<tr class="below"><td></td>{remark}</tr>'
     records = getattr(row, "cells", [record_of(row)])
     links = "".join(element("i", id=anchors[key]) for key in map(row_key, records) if key in anchors)
-    return f"<tbody><tr>{cells.replace('>', f'>{links}', 1)}</tr>{remark if remarks else ''}</tbody>"
+    return f"<tbody><tr>{cells.replace('>', f'>{links}', 1)}</tr>{remark}</tbody>"
 
 
 def _cell(column: Column[Any], row: Any) -> str:
-    cell = column.cell(row)
-    text, tone = (cell, "") if isinstance(cell, str) else cell
-    if tone.startswith("#"):
-        text = element("i", class_="chip", style=f"background:{tone}") + safe(text)
-    elif tone not in ("", FAINT, STRONG):
-        text = badge(tone)
     size = f' data-size="{column.size(row)}"' if column.size and column.kind != "number" else ""
-    return f"<td{_CLASSES.get(column.kind, '')}{size}>{safe(text)}</td>"
+    cell = column.cell(row)
+    return f"<td{_CLASSES.get(column.kind, '')}{size}>{safe(cell) if isinstance(cell, str) else _styled(*cell)}</td>"
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _styled(text: str, tone: str) -> Markup:
+    if tone.startswith("#"):
+        return element("i", class_="chip", style=f"background:{tone}") + safe(text)
+    return safe(text) if tone in ("", FAINT, STRONG) else badge(tone)

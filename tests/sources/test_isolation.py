@@ -21,10 +21,13 @@ from gwaudit.analysis.diff.releases import diff_releases
 from gwaudit.analysis.errors import SourceError
 from gwaudit.analysis.sources import isolation
 from gwaudit.analysis.sources.browse import list_node
+from gwaudit.analysis.sources.discovery import plan_events
 from gwaudit.analysis.sources.faults import ForeignFileError
-from gwaudit.analysis.sources.isolation import isolated
+from gwaudit.analysis.sources.isolation import isolated, started_early
 from gwaudit.analysis.sources.psd import read_psd
+from gwaudit.analysis.sources.reading import read_release, reading_ahead
 from gwaudit.analysis.sources.strain import read_strain
+from gwaudit.analysis.study.files import load_study
 from tests.releases import metafile, posterior
 from tests.tui.terminal import survivors
 
@@ -94,6 +97,29 @@ def test_results_and_errors_come_back_as_they_were(sound):
     with pytest.raises(ForeignFileError) as raised:
         isolated(refuse)(sound, cause="is a figure")
     assert str(raised.value) == "is a figure"
+
+
+def test_a_read_that_started_early_is_not_repeated_unless_the_file_has_changed(sound, monkeypatch):
+    (file,) = plan_events(study := load_study([sound]))[0].files
+    with reading_ahead(study), monkeypatch.context() as patch:
+        patch.delattr(os, "fork")
+        assert [analysis.label for analysis in read_release(file).analyses] == ["A"]
+    before = set(psutil.Process().children())
+    with reading_ahead(study):
+        (reader,) = set(psutil.Process().children()) - before
+        while str(sound) in {each.path for each in reader.open_files()} or reader.status() != "sleeping":
+            time.sleep(0.01)
+        metafile(sound.with_suffix(".new"), {"B": posterior(only=["mass_1", "mass_2"])}).replace(sound)
+        assert [analysis.label for analysis in read_release(file).analyses] == ["B"]
+    assert not reader.is_running()
+
+
+def test_a_crash_in_an_early_read_is_reported_by_the_call_that_wants_it(sound):
+    read = isolated(crash)
+    with started_early(read, sound):
+        assert isolated(lambda _: "another")(sound) == "another"
+        with pytest.raises(SourceError, match=CRASHES):
+            read(sound)
 
 
 def wait_for_a_slow_disk(_):

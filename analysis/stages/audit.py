@@ -92,7 +92,7 @@ def _run_stage(
             yield from check_release(inventory.as_stored or event, event, verified, workers)
         if spec := inventory.followup:
             yield Results(densities=densities(event, "mass_ratio", "chi_eff"))  # the plane in which points are chosen
-            for piece in follow_up(spec, event.analyses, event.study.seed, workers):
+            for piece in follow_up(spec, event.analyses, event.study.seed, workers, inventory.prepared):
                 yield piece
                 if spec.free and isinstance(piece, Results):
                     yield audit_free_run(event, spec, piece, verified)

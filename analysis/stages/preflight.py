@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gwaudit.analysis.errors import SourceError, UsageError
 from gwaudit.analysis.hashing import Snapshot, snapshot
@@ -36,6 +37,9 @@ from gwaudit.analysis.study.followup import FollowupSpec
 from gwaudit.analysis.study.lineup import arranged
 from gwaudit.analysis.study.model import Study
 
+if TYPE_CHECKING:
+    from gwaudit.analysis.stages.followup.prepare import Prepared
+
 _LARGEST_PRIOR_FILE = 2**20
 _COMBINED = re.compile("mixed|combined|overall|publicationsamples")
 
@@ -49,6 +53,7 @@ class Inventory:
     results: Results = field(default_factory=Results)
     snapshots: dict[str, Snapshot] = field(default_factory=dict)
     followup: FollowupSpec | None = None  # with what `settings_from` gives
+    prepared: "Prepared | None" = None  # its data
 
     def snapshot_of(self, path: Path) -> Snapshot:
         """A prior or a linked file that several sources share is hashed once."""
@@ -193,10 +198,10 @@ def _admit_followup(inventory: Inventory, spec: FollowupSpec) -> None:
             return inventory.note("", Note("settings_from", f"no settings can be taken from {label}: {error}", "fail"))
         but = f", but for the study's own {listing(spec.stated)}" if spec.stated else ""
         inventory.note("", Note("settings_from", f"the follow-up has the settings of {label}{but}"))
-    inventory.followup = spec
-    inventory.results.findings += check_inputs(spec)
-    for file in input_files(spec):
+    for file in input_files(spec):  # hashed before they are read, so that any change since is noticed
         _list_input(inventory, *file)
+    inventory.followup, inventory.prepared = spec, check_inputs(spec)
+    inventory.results.findings += inventory.prepared.findings
 
 
 def _admit_strain(inventory: Inventory) -> None:

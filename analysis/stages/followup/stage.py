@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from gwaudit.analysis.errors import SourceError
 from gwaudit.analysis.execution.workers import Workers
 from gwaudit.analysis.hashing import Snapshot, snapshot
-from gwaudit.analysis.records.audit import Content, Finding
+from gwaudit.analysis.records.audit import Content
 from gwaudit.analysis.records.followup import BASELINE
 from gwaudit.analysis.records.messages import Progress
 from gwaudit.analysis.records.results import Results
@@ -20,6 +21,9 @@ from gwaudit.analysis.sources.strain_files import extents_of
 from gwaudit.analysis.stages.event import Analysis
 from gwaudit.analysis.stages.followup.sources import data_files
 from gwaudit.analysis.study.followup import FollowupSpec
+
+if TYPE_CHECKING:
+    from gwaudit.analysis.stages.followup.prepare import Prepared
 
 _SCOUTING_SHARE = 0.2  # of the progress bar
 
@@ -36,11 +40,11 @@ def warm_up(_: None) -> None:
     compile_kernels()
 
 
-def check_inputs(spec: FollowupSpec) -> list[Finding]:
-    """The follow-up's part of preflight, of which any failure blocks."""
+def check_inputs(spec: FollowupSpec) -> "Prepared":
+    """The follow-up's part of preflight. Any of its findings that fails blocks."""
     from gwaudit.analysis.stages.followup.prepare import prepare
 
-    return prepare(spec).findings
+    return prepare(spec)
 
 
 def input_files(spec: FollowupSpec) -> Iterator[tuple[str, Snapshot, Content, str]]:
@@ -53,17 +57,19 @@ def input_files(spec: FollowupSpec) -> Iterator[tuple[str, Snapshot, Content, st
 
 
 def follow_up(
-    spec: FollowupSpec, analyses: Sequence[Analysis], seed: int, workers: Workers
+    spec: FollowupSpec, analyses: Sequence[Analysis], seed: int, workers: Workers, prepared: "Prepared | None" = None
 ) -> Iterator[Progress | Results]:
-    """Progress with previews, and at last one `Results`, which is the same whatever the workers and checkpoints."""
+    """Progress with previews, and at last one `Results`, which is the same whatever the workers and checkpoints.
+
+    It takes over what `check_inputs` has `prepared`, which saves reading the files again.
+    """
     from gwaudit.analysis.stages.followup import traces
     from gwaudit.analysis.stages.followup.assumptions import setup_record
     from gwaudit.analysis.stages.followup.engine import Engine
-    from gwaudit.analysis.stages.followup.prepare import prepare
     from gwaudit.analysis.stages.followup.run import FollowupRun
     from gwaudit.analysis.stages.followup.scouting import Scouting
 
-    prepared = prepare(spec)
+    prepared = prepared or check_inputs(spec)
     if prepared.refusals:
         raise SourceError(prepared.refusals[0])
     found, share = Results(), 0.0

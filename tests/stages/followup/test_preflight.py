@@ -22,7 +22,7 @@ def recorded(tmp_path):
 
 
 def failures(followup):
-    return [finding.message for finding in check_inputs(followup) if finding.status == "fail"]
+    return [finding.message for finding in check_inputs(followup).findings if finding.status == "fail"]
 
 
 def test_one_detectors_strain_cannot_stand_for_two(recorded, tmp_path):
@@ -33,7 +33,7 @@ def test_one_detectors_strain_cannot_stand_for_two(recorded, tmp_path):
 
 def test_sound_inputs_are_hashed_and_pass(recorded, tmp_path):
     followup = recorded()
-    findings, files = check_inputs(followup), list(input_files(followup))
+    findings, files = check_inputs(followup).findings, list(input_files(followup))
     assert {finding.status for finding in findings} == {"pass"}
     assert [(source, content) for source, _, content, _ in files] == [
         ("H1/strain/strain.hdf5", "strain"),

@@ -62,7 +62,8 @@ class Checkpoints:
     def path_of(self, task: object) -> Path:
         digest = hashlib.sha256()
         for piece in _pieces((FORMAT, self._code, task)):
-            digest.update(len(piece).to_bytes(8) + piece)
+            digest.update(len(piece).to_bytes(8))
+            digest.update(piece)
         return self._folder / f"{digest.hexdigest()}.npz"
 
     def _forget_unused(self) -> None:

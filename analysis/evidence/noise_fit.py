@@ -50,30 +50,38 @@ def fit_psd(
         if (power < _LINE * detector.psd).all():
             break
     psd = detector.psd * level
-    psd_errors = np.array([np.interp(ln_f, grid, error) for error in errors])
+    psd_errors = np.array([np.interp(ln_f, grid, error) for error in _main(errors)])
     return replace(detector, psd=np.where(power > _LINE * psd, power, psd), psd_errors=psd_errors)
 
 
 def _averaged(grid: Floats, counts: Floats, sums: Floats) -> tuple[Floats, Floats]:
-    """The mean over the splines, and the main errors, which include the splines' disagreement."""
+    """The mean over the splines, and its errors, which include the splines' disagreement."""
     sizes = sorted({max(round(density * float(np.ptp(grid))), 1) for density in _PIECES_PER_E_FOLD})
-    fits = [_spline_fit(grid, counts, sums, pieces, widths) for pieces in sizes for widths in _WIDTHS]
+    fits = [_spline_fit(basis, counts, sums) for pieces in sizes for basis in _bases(grid, pieces)]
     chances = softmax([fit.ln_marginal for fit in fits])
     mean = chances @ [fit.ln_correction for fit in fits]
     errors = [
         np.sqrt(chance) * np.vstack([fit.errors, fit.ln_correction - mean])
         for chance, fit in zip(chances, fits, strict=True)
     ]
-    _, lengths, directions = np.linalg.svd(np.vstack(errors), full_matrices=False)
-    return mean, (lengths[:, None] * directions)[:_KEPT_ERRORS]
+    return mean, np.vstack(errors)
 
 
-def _spline_fit(grid: Floats, counts: Floats, sums: Floats, pieces: int, widths: tuple[float, float]) -> _Fit:
-    """`sums` are of P / S0 over each cell's `counts` frequencies. The posterior is log-concave, so Newton finds it."""
+def _main(errors: Floats) -> Floats:
+    """The independent combinations that hold most of the variance."""
+    return np.asarray(np.linalg.eigh(errors @ errors.T).eigenvectors.T[::-1][:_KEPT_ERRORS] @ errors)
+
+
+def _bases(grid: Floats, pieces: int) -> list[Floats]:
+    """B_k by cell and k, for each prior, scaled so that the prior is a standard normal."""
     knots = np.pad(np.linspace(grid[0], grid[-1], pieces + 1), _DEGREE, mode="edge")
     basis = BSpline.design_matrix(grid, knots, _DEGREE).toarray()
     centres = np.exp(grid @ basis / basis.sum(axis=0))
-    basis *= np.where(centres < _UNSTEADY_BELOW, *widths)  # each prior is now a standard normal
+    return [basis * np.where(centres < _UNSTEADY_BELOW, *widths) for widths in _WIDTHS]
+
+
+def _spline_fit(basis: Floats, counts: Floats, sums: Floats) -> _Fit:
+    """`sums` are of P / S0 over each cell's `counts` frequencies. The posterior is log-concave, so Newton finds it."""
     coefficients = np.zeros(basis.shape[1])
     for _ in range(100):
         scaled = sums * np.exp(-basis @ coefficients)

@@ -39,23 +39,25 @@ def whitened(strain: Complexes, psd: Floats, duration: float) -> Complexes:
 
 
 def wavelet_snrs(white: Complexes, frequencies: Floats, frequency: float, quality: float) -> Floats:
-    """At even times from the start of the segment to its end."""
-    first, last = np.searchsorted(frequencies, frequency * (1 + np.array([-_REACH, _REACH]) / quality))
-    shape = np.exp(-((quality * (frequencies[first:last] / frequency - 1) / 2) ** 2))
-    count = next_fast_len(int(_SAMPLES_PER_FREQUENCY * len(shape)) + 1)
-    return np.asarray(np.abs(ifft(white[first:last] * shape, count, norm="forward")) / np.linalg.norm(shape))
+    """At even times from the start of the segment to its end. Single precision serves, at twice the speed."""
+    first, last = frequencies.searchsorted([frequency * (1 - _REACH / quality), frequency * (1 + _REACH / quality)])
+    shape = np.exp(-np.square((frequencies[first:last] - frequency) * (quality / 2 / frequency), dtype=np.float32))
+    shape /= np.sqrt(shape @ shape)
+    padded = np.zeros(next_fast_len(int(_SAMPLES_PER_FREQUENCY * len(shape)) + 1), dtype=np.complex64)
+    np.multiply(white[first:last], shape, out=padded[: len(shape)])
+    return np.asarray(np.abs(ifft(padded, norm="forward", overwrite_x=True)))
 
 
-def _rows(white: Complexes, frequencies: Floats) -> Iterator[tuple[float, float, Floats, Floats]]:
-    """Each wavelet's frequency and quality, with its times and SNRs."""
+def _rows(white: Complexes, frequencies: Floats) -> Iterator[tuple[float, float, float, Floats]]:
+    """Each wavelet's frequency and quality, with the seconds between its SNRs and those SNRs."""
     used = np.flatnonzero(white)
-    white, frequencies = white[used[0] : used[-1] + 1], frequencies[used[0] : used[-1] + 1]
+    white, frequencies = white[used[0] : used[-1] + 1].astype(np.complex64), frequencies[used[0] : used[-1] + 1]
     duration = 1 / (frequencies[1] - frequencies[0])
     for quality in _QUALITIES:
         centres = np.exp(np.arange(np.log(frequencies[0]), np.log(frequencies[-1]), 0.7 / quality))
         for frequency in centres[quality / (2 * np.pi * centres) <= min(_LONGEST, duration / 8)].tolist():
             snrs = wavelet_snrs(white, frequencies, frequency, quality)
-            yield frequency, quality, np.arange(len(snrs)) * (duration / len(snrs)), snrs
+            yield frequency, quality, float(duration / len(snrs)), snrs
 
 
 def find_transients(
@@ -65,10 +67,12 @@ def find_transients(
     if np.count_nonzero(white) < 2:
         return []
     peaks = []
-    for frequency, quality, times, snrs in _rows(white, frequencies):
+    for frequency, quality, step, snrs in _rows(white, frequencies):
+        if snrs.max() < least_snr:
+            continue
         loud = np.flatnonzero(snrs >= least_snr)
         loud = loud[(snrs[loud] >= snrs[loud - 1]) & (snrs[loud] >= snrs[(loud + 1) % len(snrs)])]
-        peaks += [Transient(float(times[index]), frequency, quality, float(snrs[index])) for index in loud]
+        peaks += [Transient(step * index, frequency, quality, float(snrs[index])) for index in loud.tolist()]
     found: list[Transient] = []
     for peak in sorted(peaks, key=lambda peak: -peak.snr):
         if not any(_is_part_of(peak, louder) for louder in found):

@@ -53,7 +53,9 @@ def isolated(read: Callable[Concatenate[Path, Options], Result]) -> Callable[Con
             return task()
         if _early and _early[0].stands_for(reading, (path, *args), kwargs):
             return cast(Result, _outcome(_early.pop().child, library))
-        import_module("h5py" if library == "HDF5" else "lalframe")  # once, and not in every fork
+        import_module(
+            f"{__package__}.{'hdf5' if library == 'HDF5' else 'strain_frames'}"
+        )  # once, and not in every fork
         return cast(Result, _outcome(Child(partial(_read, task)), library))
 
     return reading

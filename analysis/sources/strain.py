@@ -115,6 +115,8 @@ def _first_gap(values: Floats, rate: float) -> int | None:
     """Where the data first stop: GWOSC fills a gap with NaN, and other tools fill it with zeros."""
     if len(missing := np.flatnonzero(~np.isfinite(values))):
         return int(missing[0])
-    run_starts = np.concatenate([[0], np.flatnonzero(np.diff(values)) + 1, [len(values)]])
+    if (changes := values[1:] != values[:-1]).all():
+        return None
+    run_starts = np.concatenate([[0], np.flatnonzero(changes) + 1, [len(values)]])
     long = np.flatnonzero(np.diff(run_starts) >= max(_SHORTEST_GAP * rate, 8))
     return int(run_starts[long[0]]) if len(long) else None

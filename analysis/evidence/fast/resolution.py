@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.integrate import cumulative_trapezoid
 from scipy.ndimage import gaussian_filter1d
 
 from gwaudit.analysis.arrays import Floats
@@ -55,7 +54,7 @@ def resolve(
     importance = np.maximum((share / share.max()) ** (1 / 7), 0.25)
     precession = 3500 / (chirp_mass * grid) * (0.3 / mass_ratio) ** 0.3  # radians per unit ln f, at leading order
     density = refinement * (snr / 15) ** (1 / 3) * (importance * precession + _RINGDOWN_DENSITY)
-    count = cumulative_trapezoid(density, ln_f, initial=0)
+    count = (np.cumsum(density) - (density + density[0]) / 2) * (ln_f[1] - ln_f[0])  # by the trapezoid rule
     nodes = np.exp(np.interp(np.linspace(0, count[-1], max(int(count[-1]), 16)), count, ln_f))
     nodes[[0, -1]] = frequencies[[0, -1]]
     probed = np.linspace(0, np.flatnonzero(share > 0.03 * share.max())[-1], _PROBES).astype(int)

@@ -24,6 +24,7 @@ from gwaudit.analysis.stats.differences import (
     Separation,
     copula,
     joint_separation,
+    marginal_bits,
     marginal_separation,
     threshold,
 )
@@ -91,6 +92,13 @@ class _Comparison:
     def _common(self) -> dict[TwoAnalyses, Factors | None]:
         return {pair: self._usable(pair, together(parts)) for pair, parts in self._parts.items()}
 
+    @cached_property
+    def _testable(self) -> dict[TwoAnalyses, dict[str, Factors]]:
+        return {
+            pair: {part.part: factors for part in parts if (factors := self._usable(pair, part.factors))}
+            for pair, parts in self._parts.items()
+        }
+
     def _sides(self, name: str) -> dict[Analysis, BlockedMarginal]:
         having = [analysis for analysis in self.analyses if name in analysis.posterior]
         marginals = comparable_marginals([analysis.posterior for analysis in having], name)[0]
@@ -113,8 +121,8 @@ class _Comparison:
             if cause := _why_not(pair, name, sides):
                 yield pair, replace(blank, message=cause), None
             else:
-                if (factors := self._common[pair]) and (common := _reweighted(first, second, factors)):
-                    self._on_common_prior[pair, name] = common
+                if (factors := self._common[pair]) and (both := _reweighted(first, second, factors)):
+                    self._on_common_prior[pair, name] = marginal_separation(*both)
                 found, shift = marginal_separation(first, second), _shift(name, first.marginal, second.marginal)
                 row = replace(
                     blank, js_bits=found.bits, lower_bits=found.lower, upper_bits=found.upper, shift_sigma=shift
@@ -135,24 +143,25 @@ class _Comparison:
             elif parts and all(part.state == "same" for part in parts):
                 row = replace(row, common_prior_js_bits=row.js_bits, common_prior_differs=row.differs)
             if row.differs and row.js_bits and not _is_conventional(row.parameter):
-                under = self._under_each(pair, row.parameter)
-                alone[row] = {part: found.bits for part, found in under.items()}
-                # With few rows left, a small estimate may be only noise.
-                lowered = {part: found.bits for part, found in under.items() if found.upper < row.js_bits}
-                best = min(lowered, key=lowered.__getitem__, default="")
-                if best and lowered[best] < _MOST_OF_IT * row.js_bits:
-                    row = replace(row, explained_by=best, js_bits_without_cause=lowered[best])
+                alone[row], causes = self._under_each(pair, row.parameter, row.js_bits)
+                if best := min(causes, key=alone[row].__getitem__, default=""):
+                    row = replace(row, explained_by=best, js_bits_without_cause=alone[row][best])
             explained.append(row)
         return Results(differences=explained, prior_comparisons=[_prior_row(pair, part, alone) for part in parts])
 
-    def _under_each(self, pair: TwoAnalyses, name: str) -> dict[str, Separation]:
-        tested = [(part.part, factors) for part in self._parts[pair] if (factors := self._usable(pair, part.factors))]
-        if len(tested) == 1 and (common := self._on_common_prior.get((pair, name))):
-            return {tested[0][0]: common}
+    def _under_each(self, pair: TwoAnalyses, name: str, whole: float) -> tuple[dict[str, float], list[str]]:
+        """The bits that are left with each part made common, and the parts that remove most of the `whole`."""
+        tested = self._testable[pair]
+        common = self._on_common_prior.get((pair, name)) if len(tested) == 1 else None
         sides = self._sides(name) if tested else {}
-        return {
-            part: found for part, factors in tested if (found := _reweighted(sides[pair[0]], sides[pair[1]], factors))
-        }
+        left, causes = {}, []
+        for part, factors in tested.items():
+            if both := _reweighted(sides[pair[0]], sides[pair[1]], factors):
+                left[part] = common.bits if common else marginal_bits(*both)
+                # With few rows left, a small estimate may be only noise.
+                if left[part] < _MOST_OF_IT * whole and (common or marginal_separation(*both)).upper < whole:
+                    causes.append(part)
+        return left, causes
 
     def joint(self) -> list[JointDifference]:
         sides = cache(self._sides)
@@ -205,9 +214,11 @@ def _is_conventional(name: str) -> bool:
     return bool((parameter := describe(name)) and parameter.conventional)
 
 
-def _reweighted(first: BlockedMarginal, second: BlockedMarginal, factors: Factors) -> Separation | None:
+def _reweighted(
+    first: BlockedMarginal, second: BlockedMarginal, factors: Factors
+) -> tuple[BlockedMarginal, BlockedMarginal] | None:
     a, b = first.reweighted(factors[0]), second.reweighted(factors[1])
-    return marginal_separation(a, b) if a and b else None
+    return (a, b) if a and b else None
 
 
 def _shift(name: str, first: Marginal, second: Marginal) -> float | None:

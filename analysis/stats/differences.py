@@ -7,6 +7,7 @@ noise of the histogram (a wild bootstrap), and so give any statistic's distribut
 
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
+from math import log, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -44,10 +45,17 @@ class Separation(NamedTuple):
     null_scores: Floats
 
 
-class _Histogram(NamedTuple):
-    masses: Floats
-    residuals: Floats  # (blocks, bins)
-    noise: Floats  # (replicates, bins)
+class _Histogram:
+    """`residuals` is (blocks, bins)."""
+
+    def __init__(self, masses: Floats, residuals: Floats, blocks: Blocks) -> None:
+        self.masses, self.residuals, self._signs = masses, residuals * blocks.inflation**0.5, blocks.signs
+        self.squares = self.residuals**2
+
+    @cached_property
+    def noise(self) -> Floats:
+        """(replicates, bins)."""
+        return np.asarray(self._signs @ self.residuals.astype(np.float32))
 
 
 class BlockedMarginal:
@@ -89,7 +97,7 @@ class BlockedMarginal:
         )
 
     def histogram(self, cuts: Floats) -> _Histogram:
-        return _with_noise(*self._residuals(self.marginal.values.searchsorted(cuts)), self.blocks)
+        return _Histogram(*self._residuals(self.marginal.values.searchsorted(cuts)), self.blocks)
 
     def _residuals(self, starts: Integers) -> tuple[Floats, Floats]:
         """Of bins that start at these sorted values, after a first that starts at the lowest."""
@@ -125,15 +133,24 @@ def _even_levels(rows: int) -> Floats:
 
 def marginal_separation(first: BlockedMarginal, second: BlockedMarginal) -> Separation:
     """On 40 bins at the quantiles of the two together, which no stray row can move; fewer where rows are few."""
-    rows = min(first.rows, second.rows)
-    cuts = _pooled_quantiles(first, second, int(np.clip(rows // _ROWS_PER_BIN, 2, BINS)))
-    a, b = first.histogram(cuts), second.histogram(cuts)
+    a, b = _histograms(first, second)
     pooled, difference, noise = (a.masses + b.masses) / 2, a.masses - b.masses, a.noise - b.noise
     merging = _merging(len(pooled))
     blocks = _effective_blocks(a, b)
     fine = _scores(pooled, difference, noise, blocks)
     coarse = _scores(pooled @ merging, difference @ merging, noise @ merging, blocks)
     return Separation(*_debiased(a, b, fine[2]), max(fine[0], coarse[0]), np.maximum(fine[1], coarse[1]))
+
+
+def marginal_bits(first: BlockedMarginal, second: BlockedMarginal) -> float:
+    """The `bits` of their separation alone, for which no replicate is needed."""
+    return _debiased(*_histograms(first, second), 0.0)[0]
+
+
+def _histograms(first: BlockedMarginal, second: BlockedMarginal) -> tuple[_Histogram, _Histogram]:
+    bins = min(max(int(min(first.rows, second.rows) // _ROWS_PER_BIN), 2), BINS)
+    cuts = _pooled_quantiles(first, second, bins)
+    return first.histogram(cuts), second.histogram(cuts)
 
 
 @lru_cache(maxsize=BINS)
@@ -170,7 +187,7 @@ def copula(x: BlockedMarginal, y: BlockedMarginal) -> Copula | None:
     residuals = summed.reshape(-1, GRID**2) @ _DIFFERENCING
     ranks = np.arange(size) - (size - 1) / 2
     correlation = float(np.clip(ranks @ fine @ ranks / np.mean(ranks**2), -1, 1))
-    return Copula(_with_noise(masses, residuals, x.blocks), correlation, x.rows)
+    return Copula(_Histogram(masses, residuals, x.blocks), correlation, x.rows)
 
 
 def joint_separation(first: Copula, second: Copula) -> Separation:
@@ -187,13 +204,9 @@ def threshold(separations: Iterable[Separation], false_alarms: float) -> float:
 
 
 def _pooled_quantiles(first: BlockedMarginal, second: BlockedMarginal, bins: int) -> Floats:
-    levels = np.linspace(0, 1, 8 * bins + 1)[1:-1]
-    candidates = np.sort(
-        np.concatenate(
-            [side.marginal.values[np.searchsorted(side.cumulative[1:-1], levels)] for side in (first, second)]
-        )
-    )
-    cuts = candidates[np.linspace(0, len(candidates), bins + 1).astype(np.int64)[1:-1]]
+    levels, chosen = _candidate_levels(bins)
+    candidates = [side.marginal.values[side.cumulative[1:-1].searchsorted(levels)] for side in (first, second)]
+    cuts = np.sort(np.concatenate(candidates))[chosen]
     rounded = min(first, second, key=lambda side: side.distinct)
     if 2 * rounded.distinct < len(rounded.marginal):  # few digits: cut where rounding does, between two printed values
         values = rounded.marginal.values
@@ -203,20 +216,22 @@ def _pooled_quantiles(first: BlockedMarginal, second: BlockedMarginal, bins: int
     return np.unique(cuts)
 
 
+@lru_cache(maxsize=BINS)
+def _candidate_levels(bins: int) -> tuple[Floats, Integers]:
+    """Each side offers its quantiles at these levels; then the ranks among all offers that become cuts."""
+    levels = np.linspace(0, 1, 8 * bins + 1)[1:-1]
+    return levels, np.linspace(0, 2 * len(levels), bins + 1).astype(np.int64)[1:-1]
+
+
 def _masses(cells: Integers, weights: Floats | None, shape: tuple[int, int]) -> Floats:
     sums = np.bincount(cells, weights, shape[0] * shape[1]).reshape(shape)
-    return np.asarray(sums / (len(cells) if weights is None else 1.0))
+    return np.asarray(sums / len(cells) if weights is None else sums, dtype=np.float64)
 
 
 def _block_residuals(by_block: Floats) -> tuple[Floats, Floats]:
     """Bin masses, and each block's residual over sqrt(1 - its weight), which undoes fitting the masses to it."""
     masses, shares = by_block.sum(axis=0), by_block.sum(axis=1, keepdims=True)
     return masses, (by_block - shares * masses) / np.sqrt(np.maximum(1 - shares, 0.01))
-
-
-def _with_noise(masses: Floats, residuals: Floats, blocks: Blocks) -> _Histogram:
-    residuals = residuals * blocks.inflation**0.5
-    return _Histogram(masses, residuals, np.asarray(blocks.signs @ residuals.astype(np.float32)))
 
 
 def _slopes(fine: Floats) -> Floats:
@@ -249,8 +264,8 @@ def _moments(values: Floats) -> tuple[float, float]:
 
 def _effective_blocks(*sides: _Histogram) -> float:
     """How many blocks the noise of a difference rests on (Welch and Satterthwaite)."""
-    powers = np.concatenate([np.sum(side.residuals**2, axis=1) for side in sides]) + _TINY
-    return max(float(1 / np.sum((powers / powers.sum()) ** 2)), 2.0)
+    powers = np.concatenate([side.squares.sum(axis=1) for side in sides]) + _TINY
+    return max(float(1 / np.square(powers / powers.sum()).sum()), 2.0)
 
 
 def _debiased(first: _Histogram, second: _Histogram, null_variance: float) -> tuple[float, float, float]:
@@ -259,16 +274,16 @@ def _debiased(first: _Histogram, second: _Histogram, null_variance: float) -> tu
     The estimate's variance at a true value t is c t + `null_variance`, with c from the gradient of JS. The interval
     holds every t that lies within 1.645 of its own standard deviations of the estimate.
     """
-    raw = float(js_contributions(first.masses, second.masses).sum()) * np.log(2)
+    raw = float(js_contributions(first.masses, second.masses).sum()) * log(2)
     total, bias, linear = first.masses + second.masses + _TINY, 0.0, 0.0
     for one, other in ((first, second), (second, first)):
         # Ranks leave a residual in cells that no row is in.
         filled = one.masses > 0
-        masses, residuals = one.masses[filled], one.residuals[:, filled]
-        bias += np.sum(residuals**2, axis=0) @ (other.masses[filled] / (4 * masses * total[filled]))
-        linear += np.sum((residuals @ np.log(2 * masses / total[filled]) / 2) ** 2)
+        masses = np.where(filled, one.masses, total / 2)
+        bias += (one.squares @ (filled * (other.masses / total) / (4 * masses))).sum()
+        linear += np.square(one.residuals @ np.log(2 * masses / total)).sum() / 4
     estimate, slope = max(raw - bias, 0.0), _SIGMAS**2 * linear / max(raw, _ROUNDING)
-    reach = np.sqrt(slope * estimate + slope**2 / 4 + _SIGMAS**2 * null_variance)
-    nats = np.array([estimate, estimate + slope / 2 - reach, estimate + slope / 2 + reach])
-    bits, lower, upper = np.clip(nats / np.log(2), 0, 1).tolist()
+    reach = sqrt(slope * estimate + slope**2 / 4 + _SIGMAS**2 * null_variance)
+    nats = estimate, estimate + slope / 2 - reach, estimate + slope / 2 + reach
+    bits, lower, upper = (min(max(float(each) / log(2), 0.0), 1.0) for each in nats)
     return bits, lower, upper

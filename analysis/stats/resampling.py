@@ -139,17 +139,17 @@ def _side_counts(counts: Integers, sides: Bytes, units: Integers) -> Integers:
     )
     dealt = np.zeros(hands.sum() * _HAND, np.intp)
     dealt[places] = units
-    sums = np.zeros((hands.sum(), SPLITS), np.uint8)
+    sums = np.zeros((hands.sum() + 1, SPLITS), np.uint8)
     for turn in np.ascontiguousarray(dealt.reshape(-1, _HAND).T):
-        sums += sides.take(turn, axis=0)
-    first = np.zeros((len(counts), SPLITS), np.int64)
-    first[counts > 0] = np.add.reduceat(sums, (np.cumsum(hands) - hands)[counts > 0], dtype=np.int32)
+        sums[1:] += sides.take(turn, axis=0)
+    first = np.diff(np.cumsum(sums, axis=0, dtype=np.int32)[np.concatenate([[0], np.cumsum(hands)])], axis=0)
     # Short hands were filled with unit 0.
-    return first - np.outer(_HAND * hands - counts, sides[0])
+    return np.asarray(first - np.outer(_HAND * hands - counts, sides[0]))
 
 
 def both_sides(first: Floats | Integers, whole: Floats | Integers) -> tuple[Floats, Floats]:
     """Normalised masses of one side and of the rest."""
-    second = np.maximum(whole - first, 0)
+    first = np.asarray(first, dtype=np.float64)  # once, and not in each operation
+    second = np.maximum(np.asarray(whole, dtype=np.float64) - first, 0)
     with np.errstate(invalid="ignore"):
         return first / first.sum(axis=1, keepdims=True), second / second.sum(axis=1, keepdims=True)

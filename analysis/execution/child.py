@@ -29,10 +29,13 @@ _CLEAN_UP_SECONDS = 0.25
 _ALIGNMENT, _HUGE_FROM = 64, 2**22  # bytes
 _ONE_THREAD = {f"{name}_THREADS": "1" for name in ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM")}
 _STARTING = Lock()  # a fork must not copy the pipes of a child that is half started
+_DISMISSED: list[Thread] = []
 
 
 def may_fork() -> bool:
     """A fork would inherit the locks that other threads hold, such as that of a module being imported."""
+    while _DISMISSED:
+        _DISMISSED.pop().join()
     return threading.active_count() == 1
 
 
@@ -87,6 +90,12 @@ class Child:
         while not (reply := self.receive())[0]:
             report(reply[1])
         return reply[1]
+
+    def dismiss(self) -> None:
+        """End a fork that has done its task, without waiting the milliseconds that freeing its memory takes."""
+        self._lifeline.close()
+        (ending := Thread(target=self.end)).start()
+        _DISMISSED[:] = [*filter(Thread.is_alive, _DISMISSED), ending]
 
     def end(self) -> int:
         """Stop the process, from any thread, and give its status."""

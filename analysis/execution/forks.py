@@ -25,7 +25,8 @@ def processes_for(jobs: int | None) -> int:
 def side_by_side(steps: Sequence[Callable[[], Result]], processes: int) -> Iterator[tuple[int, Result]]:
     """Each step's index and result, in any order. Steps start in the order given, so the longest should come first.
 
-    What a step changes may be lost. One that fails in a fork is run again here, where its fault shows.
+    The first runs in this process; what another changes may be lost. One that fails in a fork is run again here,
+    where its fault shows.
     """
     left = dict.fromkeys(range(len(steps)))
     if processes > 1 and len(steps) > 1 and may_fork():
@@ -46,13 +47,15 @@ def _shared_out(steps: Sequence[Callable[[], Result]], forks: int) -> Iterator[t
     with ExitStack() as ending:
         ending.callback(os.close, tickets)
         with os.fdopen(inlet, "wb") as pipe:
-            pipe.write(b"".join(map(_TICKET.pack, range(len(steps)))))
-        children = []
+            pipe.write(b"".join(map(_TICKET.pack, range(1, len(steps)))))
+        children: list[Child] = []
+        ending.callback(lambda: [child.end() for child in children])
         with suppress(AuditError):  # no more processes are to be had
             for _ in range(forks):
                 children.append(Child(lambda report: list(work())))
-                ending.callback(children[-1].end)
+        yield 0, steps[0]()
         yield from work()
-        for child in children:
-            if not isinstance(done := child.result(lambda report: None), Failed):
-                yield from done
+        while children:
+            done = children[-1].result(lambda report: None)
+            children.pop().dismiss()
+            yield from () if isinstance(done, Failed) else done

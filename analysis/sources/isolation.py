@@ -86,17 +86,21 @@ def _outcome(child: Child, library: str) -> Any:
     try:
         watch.start()
         outcome = child.result(watch.beat)
-        status = child.status
+    except BaseException:
+        child.end()
+        raise
     finally:
         watch.over.set()
-        child.end()
     watch.join()
     if isinstance(outcome, Failed):
+        status = child.status
+        child.end()
         if watch.stalled:
             raise SourceError(f"is damaged: the {library} library loops without end on it")
         if status in _CRASHES:
             raise SourceError(f"is damaged: the {library} library crashes on it")
         raise SourceError(f"could not be read. {outcome.message}")
+    child.dismiss()
     if isinstance(outcome, Exception):
         raise outcome
     return outcome

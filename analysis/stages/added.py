@@ -32,7 +32,7 @@ from gwaudit.analysis.stages.release_check.settings import overrides_of
 from gwaudit.analysis.stages.resolved import resolved_information
 from gwaudit.analysis.stages.selection import select
 from gwaudit.analysis.stages.sky import fit_sky, locate
-from gwaudit.analysis.stages.summaries import summarise, summary_histograms
+from gwaudit.analysis.stages.summaries import summarise
 from gwaudit.analysis.stats.intervals import SIGMAS_IN_INTERVAL
 from gwaudit.analysis.stats.seeds import generator
 from gwaudit.analysis.study.followup import FollowupSpec
@@ -81,9 +81,7 @@ def audit_added(event: Event, added: Analysis, verified: Results) -> Results:
     results.published += _published(whole)
     for analysis in alone.analyses:
         for name in alone.parameters():
-            marginal = analysis.posterior.marginal(name)
-            results.summaries += summarise(analysis, name, marginal, "")
-            results.histograms += summary_histograms(name, {analysis: marginal})
+            results.extend(summarise([analysis], name))
         results.extend(locate(alone, {analysis: fit_sky(alone, analysis)}, {analysis: {}}))
         results.extend(resolved_information(alone, analysis, Results()))
         for step in information_steps(alone, Results()):

@@ -1,6 +1,6 @@
 """Medians and 90% intervals of every parameter."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -8,6 +8,7 @@ from gwaudit.analysis.parameters.catalogue import describe
 from gwaudit.analysis.parameters.tilts import hpd_in_cosine
 from gwaudit.analysis.records.audit import CENTRAL, CIRCULAR, HPD_IN_COSINE, Histogram, Summary
 from gwaudit.analysis.records.base import Cause
+from gwaudit.analysis.records.results import Results
 from gwaudit.analysis.stages.binned import is_relative_time, why_unusable, windowed_histogram
 from gwaudit.analysis.stages.event import Analysis, Event
 from gwaudit.analysis.stats.bins import shared_edges
@@ -17,18 +18,31 @@ from gwaudit.analysis.stats.marginal import Marginal
 HEADLINE_TILT = "tilt_1_infinity"
 
 
-def summarise(analysis: Analysis, name: str, marginal: Marginal, doubt: str) -> Iterator[Summary]:
+def summarise(analyses: Iterable[Analysis], name: str) -> Results:
+    marginals = {each: each.posterior.marginal(name) for each in analyses if name in each.posterior}
+    summaries = [row for analysis, marginal in marginals.items() for row in _intervals(analysis, name, marginal)]
+    return Results(summaries=summaries, histograms=_histograms(name, marginals))
+
+
+def doubted(summary: Summary, doubt: str) -> Summary:
+    if not doubt or summary.status == "skip":
+        return summary
+    message = "; ".join(filter(None, (doubt, summary.message)))
+    return replace(summary, status="warn", causes=(Cause.INHERITED,), message=message)
+
+
+def _intervals(analysis: Analysis, name: str, marginal: Marginal) -> Iterator[Summary]:
     table, parameter = analysis.posterior, describe(name)
     cause = "the stored columns give it no possible value" if table.is_derived(name) else "no row has a finite value"
     method = table.method(name)
     cause = f"{method} gave it no value" if method else cause
     blank = _blank(analysis, name, CENTRAL, parameter.unit if parameter else "", cause)
-    yield _filled(blank, central(marginal) if len(marginal) else None, doubt, method)
+    yield _filled(blank, central(marginal) if len(marginal) else None, method)
     if parameter and parameter.period and len(marginal):
-        yield _filled(replace(blank, convention=CIRCULAR), circular(marginal, parameter.period), doubt, method)
+        yield _filled(replace(blank, convention=CIRCULAR), circular(marginal, parameter.period), method)
     if name.startswith("tilt_"):
         interval = hpd_in_cosine(table[name], table[f"cos_{name}"], table.weights)
-        yield _filled(replace(blank, convention=HPD_IN_COSINE, unit="deg"), interval, doubt, method)
+        yield _filled(replace(blank, convention=HPD_IN_COSINE, unit="deg"), interval, method)
 
 
 def missing_headline_tilt(event: Event, analysis: Analysis) -> Iterator[Summary]:
@@ -39,7 +53,7 @@ def missing_headline_tilt(event: Event, analysis: Analysis) -> Iterator[Summary]
         yield _blank(analysis, HEADLINE_TILT, HPD_IN_COSINE, "deg", cause)
 
 
-def summary_histograms(name: str, marginals: dict[Analysis, Marginal]) -> list[Histogram]:
+def _histograms(name: str, marginals: dict[Analysis, Marginal]) -> list[Histogram]:
     usable = {analysis: marginal for analysis, marginal in marginals.items() if not why_unusable(marginal, name)}
     absolute = {analysis: marginal for analysis, marginal in usable.items() if not is_relative_time(name, marginal)}
     if not (shown := absolute or usable):
@@ -64,9 +78,7 @@ def _blank(analysis: Analysis, name: str, convention: str, unit: str, cause: str
     )
 
 
-def _filled(blank: Summary, interval: Interval | None, doubt: str, method: str) -> Summary:
+def _filled(blank: Summary, interval: Interval | None, method: str) -> Summary:
     if interval is None:
         return blank
-    message = "; ".join(filter(None, (doubt, method and f"derived by {method}")))
-    filled = replace(blank, status="pass", message=message, **interval._asdict())
-    return replace(filled, status="warn", causes=(Cause.INHERITED,)) if doubt else filled
+    return replace(blank, status="pass", message=method and f"derived by {method}", **interval._asdict())

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from operator import itemgetter
 
 from gwaudit.analysis.execution.forks import side_by_side
 from gwaudit.analysis.records.results import Results
@@ -19,28 +19,31 @@ from gwaudit.analysis.stages.doubts import faulty_columns, suspects
 from gwaudit.analysis.stages.event import Analysis, Event
 from gwaudit.analysis.stages.identities import check_identities
 from gwaudit.analysis.stages.published import check_published
-from gwaudit.analysis.stages.sky import fit_sky, locate
-from gwaudit.analysis.stages.summaries import missing_headline_tilt, summarise, summary_histograms
+from gwaudit.analysis.stages.sky import FittedSky, fit_sky, locate
+from gwaudit.analysis.stages.summaries import doubted, missing_headline_tilt, summarise
 
 
 def verify(event: Event, selected: Event, processes: int = 1) -> Results:
     """The checks are of the rows as stored, and the summaries of those that the study selects."""
-    steps: list[Callable[[], Any]] = [partial(_check, event, analysis) for analysis in event.analyses]
-    steps += [partial(fit_sky, selected, analysis) for analysis in selected.analyses]
-    results, done = Results(), dict(side_by_side(steps, processes))
-    for index in range(len(event.analyses)):
-        results.extend(done[index])
-    skies = {analysis: done[index] for index, analysis in enumerate(selected.analyses, len(event.analyses))}
-    results.findings += check_mixtures(event)
-    results.extend(check_published(event))
-    for analysis in selected.analyses:
-        results.summaries += missing_headline_tilt(selected, analysis)
+    steps: list[Callable[[], Results | FittedSky | None]] = [
+        *(partial(fit_sky, selected, analysis) for analysis in selected.analyses),
+        *(partial(_check, event, analysis) for analysis in event.analyses),
+        lambda: Results(findings=list(check_mixtures(event))),
+        partial(check_published, event),
+        *(partial(summarise, selected.analyses, name) for name in selected.parameters()),
+    ]
+    results, skies = Results(), {}
+    for index, done in sorted(side_by_side(steps, processes), key=itemgetter(0)):
+        if isinstance(done, Results):
+            results.extend(done)
+        else:
+            skies[selected.analyses[index]] = done
     doubts = {analysis: suspects(analysis, results) for analysis in selected.analyses}
-    for name in selected.parameters():
-        marginals = {each: each.posterior.marginal(name) for each in selected.analyses if name in each.posterior}
-        for analysis, marginal in marginals.items():
-            results.summaries += summarise(analysis, name, marginal, doubts[analysis].get(name, ""))
-        results.histograms += summary_histograms(name, marginals)
+    by_name = {(analysis.source, analysis.label): causes for analysis, causes in doubts.items()}
+    results.summaries = [
+        *(row for analysis in selected.analyses for row in missing_headline_tilt(selected, analysis)),
+        *(doubted(row, by_name[row.source, row.label].get(row.parameter, "")) for row in results.summaries),
+    ]
     results.extend(locate(selected, skies, doubts))
     results.summaries.sort(key=lambda summary: (summary.source, summary.label, summary.parameter))
     return results

@@ -14,7 +14,7 @@ from numba.core import caching, serialize
 
 # A call that is not inlined reaches another copy of its function when the code comes from the cache, and under fast
 # math the copies round differently. Nothing allocates, and counting references would take a third of the time.
-_OPTIONS: dict[str, Any] = {"forceinline": True, "error_model": "numpy", "_nrt": False}
+_OPTIONS: dict[str, Any] = {"forceinline": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
 class _Checksummed(caching.CompileResultCacheImpl):
@@ -57,5 +57,5 @@ def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
 
 def inlined(function: Callable[..., Any]) -> Any:
     """For a function that only compiled code calls. With no wrapper for Python, it compiles several times faster."""
-    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
     return njit(fastmath=True, **options)(function)

@@ -1,5 +1,6 @@
 """A study through the stages, as a stream of messages. The app, the command line and Python callers all use this."""
 
+import gc
 from collections.abc import Collection, Generator, Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
@@ -127,6 +128,7 @@ def _audit_in_worker(task: EventTask, report: Report) -> list[Message]:
                 report(message)
             else:
                 kept.append(message)
+    gc.collect(1)  # Python counts objects and not bytes, so a cycle could keep this event's arrays through many more
     return kept
 
 

@@ -80,7 +80,8 @@ def _prepare(spec: FollowupSpec, duration: float) -> Prepared:
         return prepared
     spec = prepared.spec = structs.replace(spec, duration=duration)
     priors = _check_settings(prepared)
-    recordings = prepared.recordings = {name: Recording(prepared, spec, name) for name in sorted(spec.detectors)}
+    notes = Notes(spec.event, findings=prepared.findings)  # `prepared` itself would hold the strain in a cycle
+    recordings = prepared.recordings = {name: Recording(notes, spec, name) for name in sorted(spec.detectors)}
     for (one, first), (other, second) in combinations(recordings.items(), 2):
         if first.strain and second.strain and np.array_equal(first.strain.segment, second.strain.segment):
             prepared.note(

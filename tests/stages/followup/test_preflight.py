@@ -1,4 +1,6 @@
+import gc
 import hashlib
+import weakref
 
 import numpy as np
 import pytest
@@ -29,6 +31,15 @@ def test_one_detectors_strain_cannot_stand_for_two(recorded, tmp_path):
     write_strain(tmp_path / "strain.hdf5", noise(), detector="")
     (message,) = failures(recorded(detectors={"H1": FILES, "L1": FILES}))
     assert "the same strain as H1" in message
+
+
+def test_strain_is_freed_as_soon_as_its_follow_up_is(recorded):
+    gc.disable()
+    try:
+        strain = weakref.ref(prepare(recorded()).recordings["H1"].strain)
+        assert strain() is None
+    finally:
+        gc.enable()
 
 
 def test_sound_inputs_are_hashed_and_pass(recorded, tmp_path):

@@ -17,6 +17,7 @@ LEAST_SNR = 7.0
 _QUALITIES = (2.0, 4.0, 8.0, 16.0, 32.0, 64.0)
 _REACH = 5.0  # a wavelet is cut off at |f - f0| = reach x f0 / Q, where it is 0.002 of its peak
 _SAMPLES_PER_FREQUENCY = 1.5  # with rows 0.7 / Q apart in ln f, at most 3% of an SNR is lost on either axis
+_TOGETHER = 4  # rows, which in single precision SciPy transforms as fast as one
 _LONGEST = 0.5  # seconds of half-length; what lasts longer is a line, and belongs to the PSD
 _GAP = 0.25  # seconds between the ends of wavelets that count as one transient
 
@@ -38,14 +39,17 @@ def whitened(strain: Complexes, psd: Floats, duration: float) -> Complexes:
     return np.asarray(strain * np.sqrt(4 / duration / psd))
 
 
-def wavelet_snrs(white: Complexes, frequencies: Floats, frequency: float, quality: float) -> Floats:
-    """At even times from the start of the segment to its end. Single precision serves, at twice the speed."""
-    first, last = frequencies.searchsorted([frequency * (1 - _REACH / quality), frequency * (1 + _REACH / quality)])
-    shape = np.exp(-np.square((frequencies[first:last] - frequency) * (quality / 2 / frequency), dtype=np.float32))
-    shape /= np.sqrt(shape @ shape)
-    padded = np.zeros(next_fast_len(int(_SAMPLES_PER_FREQUENCY * len(shape)) + 1), dtype=np.complex64)
-    np.multiply(white[first:last], shape, out=padded[: len(shape)])
-    return np.asarray(np.abs(ifft(padded, norm="forward", overwrite_x=True)))
+def wavelet_snrs(white: Complexes, frequencies: Floats, centres: Floats, quality: float) -> Iterator[Floats]:
+    """For each of the rising centres, at even times from the start of the segment to its end."""
+    for start in range(0, len(centres), _TOGETHER):
+        some = centres[start : start + _TOGETHER, None]
+        firsts, lasts = frequencies.searchsorted(some * (1 + np.array([-_REACH, _REACH]) / quality)).T
+        count = next_fast_len(int(_SAMPLES_PER_FREQUENCY * (lasts - firsts).max()) + 1, real=True)
+        padded = np.zeros((len(some), count), dtype=np.complex64)
+        for row, centre, first, last in zip(padded, some[:, 0], firsts, lasts, strict=True):
+            shape = np.exp(-np.square((frequencies[first:last] - centre) * (quality / 2 / centre), dtype=np.float32))
+            np.multiply(white[first:last], shape / np.sqrt(shape @ shape), out=row[: len(shape)])
+        yield from np.abs(ifft(padded, norm="forward", overwrite_x=True))
 
 
 def _rows(white: Complexes, frequencies: Floats) -> Iterator[tuple[float, float, float, Floats]]:
@@ -55,8 +59,8 @@ def _rows(white: Complexes, frequencies: Floats) -> Iterator[tuple[float, float,
     duration = 1 / (frequencies[1] - frequencies[0])
     for quality in _QUALITIES:
         centres = np.exp(np.arange(np.log(frequencies[0]), np.log(frequencies[-1]), 0.7 / quality))
-        for frequency in centres[quality / (2 * np.pi * centres) <= min(_LONGEST, duration / 8)].tolist():
-            snrs = wavelet_snrs(white, frequencies, frequency, quality)
+        centres = centres[quality / (2 * np.pi * centres) <= min(_LONGEST, duration / 8)]
+        for frequency, snrs in zip(centres.tolist(), wavelet_snrs(white, frequencies, centres, quality), strict=True):
             yield frequency, quality, float(duration / len(snrs)), snrs
 
 

@@ -110,8 +110,7 @@ def spectrogram(event: str, problem: Problem, data: DetectorData) -> Spectrogram
         max(trigger - _SPAN, 0), min(trigger + _SPAN, problem.duration), _COLUMNS + 1, retstep=True
     )
     rows = []
-    for frequency in frequencies.tolist():
-        snrs = wavelet_snrs(white, problem.frequencies, frequency, _QUALITY)
+    for snrs in wavelet_snrs(white, problem.frequencies, frequencies, _QUALITY):
         times = np.arange(len(snrs)) * problem.duration / len(snrs)
         fine = np.interp(np.linspace(edges[0], edges[-1], 16 * _COLUMNS), times, snrs)
         rows.append(fine.reshape(_COLUMNS, -1).max(axis=1))

@@ -33,6 +33,7 @@ class Strain:
     segment: Floats
     after: Floats
     doubts: tuple[str, ...] = ()  # keys of `DOUBTS`
+    format: str = ""  # of its file
 
     def unbroken(self, reach: float) -> tuple[float, Floats]:
         """The segment with up to `reach` whole seconds on each side, as far as any gap, and when that starts."""
@@ -83,7 +84,9 @@ def read_strain(
         raise SourceError(f"has a gap in the segment: from GPS {start + gap / rate:.3f} the strain {cause}")
     if _ABSENT in unset:
         raise SourceError("has a gap in the segment: its quality mask marks part of it as having no data")
-    return Strain(start, rate, before, segment, after, tuple(name for name in DOUBTS if name in unset))
+    return Strain(
+        start, rate, before, segment, after, tuple(name for name in DOUBTS if name in unset), series.extent.format
+    )
 
 
 def _chosen(every: list[Series], detector: str, channel: str) -> Series:

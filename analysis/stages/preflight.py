@@ -26,7 +26,7 @@ from gwaudit.analysis.sources.reading import read_release
 from gwaudit.analysis.sources.run_settings.finishing import complete_settings
 from gwaudit.analysis.stages.checks import contents, cosmology, provenance
 from gwaudit.analysis.stages.event import Analysis, Event
-from gwaudit.analysis.stages.followup.stage import check_inputs, input_files
+from gwaudit.analysis.stages.followup.stage import check_inputs
 from gwaudit.analysis.stages.known_prior import known_prior
 from gwaudit.analysis.stages.release_check.stage import inputs_of_checks
 from gwaudit.analysis.stages.requested import derive_requested
@@ -198,10 +198,10 @@ def _admit_followup(inventory: Inventory, spec: FollowupSpec) -> None:
             return inventory.note("", Note("settings_from", f"no settings can be taken from {label}: {error}", "fail"))
         but = f", but for the study's own {listing(spec.stated)}" if spec.stated else ""
         inventory.note("", Note("settings_from", f"the follow-up has the settings of {label}{but}"))
-    for file in input_files(spec):  # hashed before they are read, so that any change since is noticed
-        _list_input(inventory, *file)
-    inventory.followup, inventory.prepared = spec, check_inputs(spec)
+    inventory.followup, (inventory.prepared, files) = spec, check_inputs(spec)
     inventory.results.findings += inventory.prepared.findings
+    for file in files:
+        _list_input(inventory, *file)
 
 
 def _admit_strain(inventory: Inventory) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -17,15 +16,17 @@ from gwaudit.analysis.records.messages import Progress
 from gwaudit.analysis.records.results import Results
 from gwaudit.analysis.sources.containers.opening import container_of
 from gwaudit.analysis.sources.faults import blaming
+from gwaudit.analysis.sources.strain import Strain
 from gwaudit.analysis.sources.strain_files import extents_of
 from gwaudit.analysis.stages.event import Analysis
-from gwaudit.analysis.stages.followup.sources import data_files
+from gwaudit.analysis.stages.followup.sources import DataFile, data_files
 from gwaudit.analysis.study.followup import FollowupSpec
 
 if TYPE_CHECKING:
     from gwaudit.analysis.stages.followup.prepare import Prepared
 
 _SCOUTING_SHARE = 0.2  # of the progress bar
+HashedFile = tuple[str, Snapshot, Content, str]  # its source, hash, content and format
 
 
 def import_engine() -> None:
@@ -40,20 +41,30 @@ def warm_up(_: None) -> None:
     compile_kernels()
 
 
-def check_inputs(spec: FollowupSpec) -> "Prepared":
-    """The follow-up's part of preflight. Any of its findings that fails blocks."""
+def check_inputs(spec: FollowupSpec) -> tuple["Prepared", list[HashedFile]]:
+    """The follow-up's part of preflight, in which any finding that fails blocks, and the files that can be read.
+
+    Files are hashed before they are read, so that any change since is noticed.
+    """
     from gwaudit.analysis.stages.followup.prepare import prepare
 
-    return prepare(spec)
-
-
-def input_files(spec: FollowupSpec) -> Iterator[tuple[str, Snapshot, Content, str]]:
-    """Each readable file's source, hash, content and format."""
-    hashed = cache(snapshot)  # one file may hold several PSDs
+    hashes, files = {}, list[HashedFile]()
+    for path in {file.path for file in data_files(spec)}:  # one file may hold several PSDs
+        with suppress(SourceError), blaming(path.name):  # a finding says why it cannot be read
+            hashes[path] = snapshot(path)
+    prepared = prepare(spec)
+    read = {name: recording.strain for name, recording in prepared.recordings.items()}
     for file in data_files(spec):
-        with suppress(SourceError), blaming(file.source):  # a finding already says why it cannot be read
-            kind = extents_of(file.path)[0].format if file.content == "strain" else f"PSD {container_of(file.path)}"
-            yield file.source, hashed(file.path), file.content, kind
+        with suppress(SourceError), blaming(file.source):
+            if taken := hashes.get(file.path):
+                files.append((file.source, taken, file.content, _format_of(file, read.get(file.detector))))
+    return prepared, files
+
+
+def _format_of(file: DataFile, read: Strain | None) -> str:
+    if file.content == "psd":
+        return f"PSD {container_of(file.path)}"
+    return (read or extents_of(file.path)[0]).format
 
 
 def follow_up(
@@ -66,10 +77,11 @@ def follow_up(
     from gwaudit.analysis.stages.followup import traces
     from gwaudit.analysis.stages.followup.assumptions import setup_record
     from gwaudit.analysis.stages.followup.engine import Engine
+    from gwaudit.analysis.stages.followup.prepare import prepare
     from gwaudit.analysis.stages.followup.run import FollowupRun
     from gwaudit.analysis.stages.followup.scouting import Scouting
 
-    prepared = prepared or check_inputs(spec)
+    prepared = prepared or prepare(spec)
     if prepared.refusals:
         raise SourceError(prepared.refusals[0])
     found, share = Results(), 0.0

@@ -8,7 +8,7 @@ import pytest
 from gwaudit.analysis.errors import SourceError, UsageError
 from gwaudit.analysis.records.codec import encode
 from gwaudit.analysis.stages.followup.prepare import prepare
-from gwaudit.analysis.stages.followup.stage import check_inputs, input_files
+from gwaudit.analysis.stages.followup.stage import check_inputs
 from gwaudit.analysis.study.files import read_study
 from tests.sources.strain_files import FREQUENCIES, curve, noise, write_psd, write_strain
 from tests.stages.followup.studies import PRIOR, SIGNAL, TRIGGER, run, spec
@@ -24,7 +24,7 @@ def recorded(tmp_path):
 
 
 def failures(followup):
-    return [finding.message for finding in check_inputs(followup).findings if finding.status == "fail"]
+    return [finding.message for finding in check_inputs(followup)[0].findings if finding.status == "fail"]
 
 
 def test_one_detectors_strain_cannot_stand_for_two(recorded, tmp_path):
@@ -43,12 +43,12 @@ def test_strain_is_freed_as_soon_as_its_follow_up_is(recorded):
 
 
 def test_sound_inputs_are_hashed_and_pass(recorded, tmp_path):
-    followup = recorded()
-    findings, files = check_inputs(followup).findings, list(input_files(followup))
+    prepared, files = check_inputs(recorded())
+    findings = prepared.findings
     assert {finding.status for finding in findings} == {"pass"}
-    assert [(source, content) for source, _, content, _ in files] == [
-        ("H1/strain/strain.hdf5", "strain"),
-        ("H1/psd/psd.txt", "psd"),
+    assert [(source, *rest) for source, _, *rest in files] == [
+        ("H1/strain/strain.hdf5", "strain", "GWOSC strain HDF5"),
+        ("H1/psd/psd.txt", "psd", "PSD text"),
     ]
     assert all(taken.sha256 == hashlib.sha256(taken.path.read_bytes()).hexdigest() for _, taken, _, _ in files)
     assert str(tmp_path).encode() not in encode(findings)

@@ -1,7 +1,7 @@
 """A study through the stages, as a stream of messages. The app, the command line and Python callers all use this."""
 
 import gc
-from collections.abc import Collection, Generator, Iterable, Iterator
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
@@ -54,6 +54,7 @@ def run_on(
     events: Collection[str] | None = None,
     jobs: int | None,
     take: InventoryTaker = take_inventory,
+    meanwhile: Callable[[], object] | None = None,
 ) -> Generator[Message, None, None]:
     """`run`, on workers that the caller also has other uses for."""
     ordered = with_prerequisites(stages)
@@ -64,10 +65,12 @@ def run_on(
     tasks = [EventTask(plan, study, ordered) for plan in plans]
     if any(task.needs_engine for task in tasks):
         workers.preload(import_engine)
+    elif len(tasks) > 1:
+        workers.preload(lambda: None)
     for here, group in groupby(tasks, lambda task: _leads_its_own_work(study, task.plan.name, plans, workers)):
         if here:
             for task in group:
-                yield from _audit(replace(task, processes=processes_for(jobs), take=take), workers)
+                yield from _audit(replace(task, processes=processes_for(jobs), take=take, meanwhile=meanwhile), workers)
         else:
             yield from _run_elsewhere(list(group), workers)
 

@@ -1,6 +1,7 @@
 """One event through its stages, behind the preflight gate."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -34,6 +35,8 @@ class EventTask:
     stages: tuple[Stage, ...]
     processes: int = 1
     take: InventoryTaker = take_inventory
+    # Work of the caller's that only this process can do, such as an import. It is done while forks compare.
+    meanwhile: Callable[[], object] | None = None
 
     @property
     def needs_engine(self) -> bool:
@@ -57,7 +60,7 @@ def audit_event(task: EventTask, workers: Workers) -> Iterator[Message]:
         if stage == "followup":
             await_engine()
         results = Results()
-        for piece in _run_stage(stage, inventory, verified, task.processes, workers):
+        for piece in _run_stage(stage, inventory, verified, task, workers):
             if isinstance(piece, Progress):
                 yield piece
             else:
@@ -72,9 +75,9 @@ def audit_event(task: EventTask, workers: Workers) -> Iterator[Message]:
 
 
 def _run_stage(
-    stage: Stage, inventory: Inventory, verified: Results, processes: int, workers: Workers
+    stage: Stage, inventory: Inventory, verified: Results, task: EventTask, workers: Workers
 ) -> Iterator[Progress | Results]:
-    event = inventory.event
+    event, processes = inventory.event, task.processes
     if stage == "verify":
         yield verify(inventory.as_stored or event, event, processes)
     elif stage == "information":
@@ -86,6 +89,8 @@ def _run_stage(
         yield from _run_steps(event.name, stage, steps, processes if has_priors else 1)
     elif stage == "divergence":
         steps = [*difference_steps(event, verified), *divergence_steps(event, verified)]
+        if task.meanwhile and len(event.individuals) > 1:
+            steps.insert(0, partial(_without_results, task.meanwhile))
         yield from _run_steps(event.name, stage, steps, processes)
     else:
         if event.study.strain:
@@ -96,6 +101,12 @@ def _run_stage(
                 yield piece
                 if spec.free and isinstance(piece, Results):
                     yield audit_free_run(event, spec, piece, verified)
+
+
+def _without_results(chore: Callable[[], object]) -> Results:
+    with suppress(Exception):  # the caller meets the same fault, and it is not the stage's
+        chore()
+    return Results()
 
 
 def _run_steps(

@@ -14,6 +14,7 @@ from gwaudit.analysis.records.base import Stage
 from gwaudit.analysis.records.messages import EventFinished, Message, Planned, Progress, StageFinished
 from gwaudit.analysis.records.results import Results
 from gwaudit.analysis.report.formats import DEFAULT_FORMATS, NO_PLOTS
+from gwaudit.analysis.report.rendering import import_figures
 from gwaudit.analysis.report.reopen import ReopenedReport
 from gwaudit.analysis.report.writer import ReportWriter, by_event
 from gwaudit.analysis.study.model import Study
@@ -21,9 +22,10 @@ from gwaudit.tui.commands.console import BLOCKED, FAILED, PASSED, ProgressLine, 
 
 
 def audit(study: Study, stages: tuple[Stage, ...], options: Namespace) -> int:
+    meanwhile = None if options.no_plots else import_figures
     with (
         Workers(options.jobs, options.scheduler) as workers,
-        closing(run_on(workers, study, stages, jobs=options.jobs)) as messages,
+        closing(run_on(workers, study, stages, jobs=options.jobs, meanwhile=meanwhile)) as messages,
     ):
         return _export(finished_events(_showing(messages)), options, study, workers)
 

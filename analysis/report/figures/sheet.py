@@ -55,7 +55,7 @@ _STYLE: dict[str, Any] = {
     for key, value in {"labelsize": 8, "major.size": 2.5, "major.width": 0.6, "major.pad": 2}.items()
 }
 _SAVING: dict[str, dict[str, Any]] = {
-    "png": {"dpi": _DOTS_PER_INCH},
+    "png": {"dpi": _DOTS_PER_INCH, "pil_kwargs": {"compress_level": 3}},
     "pdf": {"metadata": {"CreationDate": None}},
     "svg": {"metadata": {"Date": None}},
 }

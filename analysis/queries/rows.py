@@ -7,11 +7,11 @@ import numpy as np
 
 from gwaudit.analysis.arrays import Floats
 from gwaudit.analysis.parameters.catalogue import describe
-from gwaudit.analysis.records.results import Results
 from gwaudit.analysis.sources.weights import WEIGHTED_MARK, WEIGHTS, is_weight_like
+from gwaudit.analysis.stages.doubts import suspects
 from gwaudit.analysis.stages.event import Analysis, Event
 from gwaudit.analysis.stages.preflight import Inventory
-from gwaudit.analysis.stages.verify import verify
+from gwaudit.analysis.stages.verify import check_analysis
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,6 @@ class Rows:
 def standard_rows(inventory: Inventory, analyses: Sequence[Analysis], *, resample: bool = False) -> Iterator[Rows]:
     """Rows of no weight are left out, and so are weights that are all equal."""
     event = inventory.event
-    verified = verify(inventory.as_stored or event, event)
     for analysis in analyses:
         table = analysis.posterior
         kept, weights = table.weighted_rows, table.weights
@@ -43,7 +42,7 @@ def standard_rows(inventory: Inventory, analyses: Sequence[Analysis], *, resampl
         columns = {name: table[name][kept] for name in _column_names(event, analysis)}
         if weights is not None:
             columns |= {WEIGHTS: weights[kept], WEIGHTED_MARK: np.ones(np.count_nonzero(kept))}
-        yield Rows(analysis, columns, _in_doubt(analysis, verified))
+        yield Rows(analysis, columns, _in_doubt(inventory, analysis))
 
 
 def _column_names(event: Event, analysis: Analysis) -> list[str]:
@@ -54,6 +53,9 @@ def _column_names(event: Event, analysis: Analysis) -> list[str]:
     return physical if event.study.parameters else physical + others
 
 
-def _in_doubt(analysis: Analysis, verified: Results) -> tuple[str, ...]:
-    own = (row for row in verified.summaries if (row.source, row.label) == (analysis.source, analysis.label))
-    return tuple(sorted({row.parameter for row in own if row.status == "warn"}))
+def _in_doubt(inventory: Inventory, analysis: Analysis) -> tuple[str, ...]:
+    """The checks are of the rows as stored."""
+    whole = inventory.as_stored or inventory.event
+    stored = next(each for each in whole.analyses if each.identity == analysis.identity)
+    doubted = suspects(analysis, check_analysis(whole, stored)).keys() & inventory.event.parameters(analysis)
+    return tuple(name for name in sorted(doubted) if len(analysis.posterior.marginal(name)))

@@ -1,7 +1,9 @@
 """Rows as CSV, Parquet, a PESummary metafile or a Bilby result."""
 
+import io
 import json
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,7 @@ import msgspec
 import numpy as np
 
 from gwaudit.analysis.errors import UsageError
+from gwaudit.analysis.execution.forks import processes_for
 from gwaudit.analysis.parameters.catalogue import describe
 from gwaudit.analysis.queries.rows import Rows
 from gwaudit.analysis.report.csv_tables import lines
@@ -16,6 +19,7 @@ from gwaudit.analysis.sources.tree import Array
 
 # A path, the rows under each name, and a sentence on where each came from.
 Writer = Callable[[Path, Mapping[str, tuple[Rows, str]]], None]
+_ROWS_PER_BLOCK, _BLOCKS_AT_ONCE = 1024, 16
 _TAKEN_BY_PESUMMARY = ("version", "history", "strain", "posterior_samples", ".")
 
 
@@ -30,16 +34,28 @@ def structured(columns: Mapping[str, Array]) -> Array:
 def _arrow_table(rows: Rows) -> Any:
     import pyarrow as pa
 
-    return pa.table(rows.columns)
+    # Given NumPy's arrays themselves, Arrow would import pandas where that is installed.
+    buffers = (pa.py_buffer(np.ascontiguousarray(column, np.float64)) for column in rows.columns.values())
+    arrays = [pa.Array.from_buffers(pa.float64(), len(rows), [None, buffer]) for buffer in buffers]
+    return pa.Table.from_arrays(arrays, list(rows.columns))
 
 
 def _csv(path: Path, analyses: Mapping[str, tuple[Rows, str]]) -> None:
+    ((rows, _),) = analyses.values()
+    # Arrow lets other threads run while it prints numbers.
+    with path.open("wb") as file, ThreadPoolExecutor(processes_for(None)) as printers:
+        file.write(lines([rows.columns]))
+        blocks = _arrow_table(rows).to_batches(_ROWS_PER_BLOCK)
+        for start in range(0, len(blocks), _BLOCKS_AT_ONCE):
+            file.writelines(printers.map(_printed, blocks[start : start + _BLOCKS_AT_ONCE]))
+
+
+def _printed(block: Any) -> bytes:
     from pyarrow import csv
 
-    ((rows, _),) = analyses.values()
-    with path.open("wb") as file:
-        file.write(lines([rows.columns]))
-        csv.write_csv(_arrow_table(rows), file, csv.WriteOptions(include_header=False))
+    text = io.BytesIO()
+    csv.write_csv(block, text, csv.WriteOptions(include_header=False))
+    return text.getvalue()
 
 
 def _parquet(path: Path, analyses: Mapping[str, tuple[Rows, str]]) -> None:

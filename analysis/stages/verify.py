@@ -27,7 +27,7 @@ def verify(event: Event, selected: Event, processes: int = 1) -> Results:
     """The checks are of the rows as stored, and the summaries of those that the study selects."""
     steps: list[Callable[[], Results | FittedSky | None]] = [
         *(partial(fit_sky, selected, analysis) for analysis in selected.analyses),
-        *(partial(_check, event, analysis) for analysis in event.analyses),
+        *(partial(check_analysis, event, analysis) for analysis in event.analyses),
         lambda: Results(findings=list(check_mixtures(event))),
         partial(check_published, event),
         *(partial(summarise, selected.analyses, name) for name in selected.parameters()),
@@ -49,7 +49,7 @@ def verify(event: Event, selected: Event, processes: int = 1) -> Results:
     return results
 
 
-def _check(event: Event, analysis: Analysis) -> Results:
+def check_analysis(event: Event, analysis: Analysis) -> Results:
     results = Results()
     for check in (check_ranges, check_cosmology, check_priors, check_prior_samples, check_edges, check_strays):
         results.findings += check(analysis)

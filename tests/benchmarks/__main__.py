@@ -14,6 +14,7 @@ BENCHMARKS = {
     "app": "app.main",
     "points": "evidence.points",
     "posteriors": "evidence.posteriors",
+    "overhead": "evidence.overhead",
     "map": "evidence.plane",
     "strain": "release_check.main",
 }

@@ -57,6 +57,28 @@ def posteriors():
     report(f"  CPU each, {EFFECTIVE_SAMPLES:,} samples and the noise fit", cost.cpu / len(specs), "s", "target 5")
 
 
+def overhead():
+    """All but the sampler, for which checkpoints answer."""
+    spec = real_event(data_folder().resolve(), "GW190503_185404", effective_samples=EFFECTIVE_SAMPLES)
+    with tempfile.TemporaryDirectory() as scratch:
+
+        def cost(events, repeats, *variables):
+            specs = tuple(replace(spec, event=f"E{number}") for number in range(events))
+            save_study(Study(followup=specs), path := Path(tempfile.mkdtemp(dir=scratch), "study.toml"))
+            command = GWAUDIT, "run", path, "--out", "{out}", "--no-plots", "--jobs", min(events, 2)
+            return cost_of("env", f"XDG_CACHE_HOME={scratch}", *variables, *command, repeats=repeats)
+
+        cost(1, 1)
+        report("A follow-up in three detectors without its sampler, CPU", cost(1, 5).cpu, "s")
+        few, many = cost(4, 3), cost(24, 1)
+        report(
+            f"  each further event ({few.megabytes:.0f} MB for 4, {many.megabytes:.0f} for 24)",
+            (many.cpu - few.cpu) / 20,
+            "s",
+        )
+        report("  compiling, in a first run", cost(4, 1, f"NUMBA_CACHE_DIR={scratch}/numba").cpu - few.cpu, "s")
+
+
 def plane():
     study = the_papers_study()
     mapped = replace(study.followups[0], points={}, map=MapSpec(mass_ratio=MAP_RANGES[0], chi_eff=MAP_RANGES[1]))

@@ -18,9 +18,10 @@ from gwaudit.analysis.records.audit import CENTRAL, AnalysisRecord
 from gwaudit.analysis.records.base import STAGES, Stage
 from gwaudit.analysis.records.changes import Change, ReleaseDiff, Shift, Topic
 from gwaudit.analysis.records.results import Results
-from gwaudit.analysis.report.reopen import ReopenedReport, is_report, open_report
+from gwaudit.analysis.report.reopen import ReopenedReport, open_report
 from gwaudit.analysis.report.results_json import canonical
 from gwaudit.analysis.report.writer import by_event
+from gwaudit.analysis.sources.exports import is_report
 from gwaudit.analysis.sources.faults import listing
 from gwaudit.analysis.study.files import load_study
 

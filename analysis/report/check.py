@@ -9,9 +9,8 @@ from gwaudit.analysis.errors import SourceError
 from gwaudit.analysis.hashing import snapshot
 from gwaudit.analysis.presentation.text import counted, plain
 from gwaudit.analysis.report.manifest import Artifact, Manifest, file_state, read_manifest
-from gwaudit.analysis.report.reopen import report_folder
 from gwaudit.analysis.sources.cache import archive_sha256_of
-from gwaudit.analysis.sources.exports import MANIFEST
+from gwaudit.analysis.sources.exports import MANIFEST, report_folder
 
 
 class Check(NamedTuple):

@@ -12,7 +12,6 @@ DEFAULT_FORMATS = NO_PLOTS | {"png", "pdf"}
 ALL_FORMATS = NO_PLOTS | PICTURE_FORMATS
 
 
-PAGE = "report.html"
 LATEX = "summaries.tex"
 
 

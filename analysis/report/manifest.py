@@ -13,8 +13,8 @@ from gwaudit.analysis.errors import UsageError
 from gwaudit.analysis.hashing import snapshot
 from gwaudit.analysis.presentation.text import plain
 from gwaudit.analysis.records.results import SCHEMA_VERSION
-from gwaudit.analysis.report.formats import LATEX, PAGE
-from gwaudit.analysis.sources.exports import MANIFEST, RESULTS
+from gwaudit.analysis.report.formats import LATEX
+from gwaudit.analysis.sources.exports import MANIFEST, PAGE, RESULTS
 from gwaudit.analysis.study.model import Study
 
 

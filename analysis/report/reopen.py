@@ -11,7 +11,6 @@ from gwaudit.analysis.presentation.text import plain
 from gwaudit.analysis.records.base import FINEST_BINS
 from gwaudit.analysis.records.codec import decode
 from gwaudit.analysis.records.results import Results
-from gwaudit.analysis.report.formats import PAGE
 from gwaudit.analysis.report.manifest import (
     Manifest,
     Versioned,
@@ -19,7 +18,7 @@ from gwaudit.analysis.report.manifest import (
     read_report_file,
     require_known_schema,
 )
-from gwaudit.analysis.sources.exports import MANIFEST, RESULTS, is_export, is_results_file
+from gwaudit.analysis.sources.exports import MANIFEST, RESULTS, report_folder
 from gwaudit.analysis.study.model import Study
 
 
@@ -31,18 +30,6 @@ class ReopenedReport:
     results: Results
     study: Study | None
     paths: dict[str, dict[str, Path]]
-
-
-def report_folder(path: Path) -> Path:
-    return path.parent if path.name in (RESULTS, MANIFEST, PAGE) and not path.is_dir() else path
-
-
-def is_report(path: Path) -> bool:
-    """True for a report's folder or main files, damaged or not, and for a results.json under any name.
-
-    Other programs also write files of these names, so their content decides.
-    """
-    return is_results_file(path) or is_export(report_folder(path))
 
 
 def open_report(path: Path) -> ReopenedReport:

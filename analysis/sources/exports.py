@@ -5,11 +5,23 @@ import os
 import re
 from pathlib import Path, PurePosixPath
 
-RESULTS, MANIFEST = "results.json", "manifest.json"
+RESULTS, MANIFEST, PAGE = "results.json", "manifest.json", "report.html"
 _GLIMPSE_BYTES = 2**16
 # Keys are sorted, so every results.json opens with the same table, and every manifest ends with the versions.
 _RESULTS_START = re.compile(rb'\{"analyses":\[(?:\{.*?"effective_rows":|\],.*?"divergence":\[)')
 _MANIFEST_END = re.compile(rb'"versions":\{[^{}]*"gwaudit":')
+
+
+def report_folder(path: Path) -> Path:
+    return path.parent if path.name in (RESULTS, MANIFEST, PAGE) and not path.is_dir() else path
+
+
+def is_report(path: Path) -> bool:
+    """True for a report's folder or main files, damaged or not, and for a results.json under any name.
+
+    Other programs also write files of these names, so their content decides.
+    """
+    return is_results_file(path) or is_export(report_folder(path))
 
 
 def is_results_file(path: Path) -> bool:
@@ -23,7 +35,7 @@ def is_export(folder: Path) -> bool:
     if not is_results_file(folder / RESULTS):
         return False
     names = {path.name for path in folder.glob("[!.]*")}
-    return names == {RESULTS} or not names.isdisjoint({MANIFEST, "report.html"})
+    return names == {RESULTS} or not names.isdisjoint({MANIFEST, PAGE})
 
 
 def exported_entries(folder: Path) -> set[Path]:

@@ -11,8 +11,9 @@ import pytest
 from gwaudit.analysis.errors import AuditError, UsageError
 from gwaudit.analysis.report.check import check_report
 from gwaudit.analysis.report.formats import NO_PLOTS
-from gwaudit.analysis.report.reopen import is_report, open_report
+from gwaudit.analysis.report.reopen import open_report
 from gwaudit.analysis.report.writer import ReportWriter, export
+from gwaudit.analysis.sources.exports import is_report
 
 WRITER = """
 import os, resource, signal, sys

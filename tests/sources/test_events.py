@@ -12,9 +12,9 @@ from astropy.time import Time
 from gwaudit.analysis.api import audit, load_study, read_report
 from gwaudit.analysis.errors import UsageError
 from gwaudit.analysis.report.check import check_report
-from gwaudit.analysis.report.reopen import is_report
 from gwaudit.analysis.sources import grouping
 from gwaudit.analysis.sources.discovery import plan_events
+from gwaudit.analysis.sources.exports import is_report
 from gwaudit.analysis.stages import preflight
 from gwaudit.analysis.study.files import save_study
 from gwaudit.analysis.study.mergers import _BUSY_DAYS, _FULL_NAMES, Merger, day_of

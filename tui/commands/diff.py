@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from gwaudit.analysis.diff.lines import diff_lines
 from gwaudit.analysis.diff.releases import diff_releases
 from gwaudit.analysis.records.codec import encode
-from gwaudit.analysis.report.reopen import is_report
+from gwaudit.analysis.sources.exports import is_report
 from gwaudit.analysis.sources.naming import printable
 from gwaudit.tui.commands.console import FAILED, PASSED, say, write
 

@@ -15,7 +15,7 @@ from gwaudit.analysis.records.messages import EventFinished, Message, Planned, P
 from gwaudit.analysis.records.results import Results
 from gwaudit.analysis.report.formats import DEFAULT_FORMATS, NO_PLOTS
 from gwaudit.analysis.report.rendering import import_figures
-from gwaudit.analysis.report.reopen import ReopenedReport
+from gwaudit.analysis.report.reopen import open_report
 from gwaudit.analysis.report.writer import ReportWriter, by_event
 from gwaudit.analysis.study.model import Study
 from gwaudit.tui.commands.console import BLOCKED, FAILED, PASSED, ProgressLine, complain, say
@@ -30,7 +30,8 @@ def audit(study: Study, stages: tuple[Stage, ...], options: Namespace) -> int:
         return _export(finished_events(_showing(messages)), options, study, workers)
 
 
-def export_again(report: ReopenedReport, options: Namespace) -> int:
+def export_again(path: Path, options: Namespace) -> int:
+    report = open_report(path)
     events = ((results, report.paths.get(name, {})) for name, results in by_event(report.results).items())
     return _export(events, options, report.study, None)
 

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 
 from gwaudit.analysis.errors import UsageError
 from gwaudit.analysis.records.base import STAGES, stages_named
-from gwaudit.analysis.report.reopen import is_report, open_report
+from gwaudit.analysis.sources.exports import is_report
 from gwaudit.analysis.sources.reading import reading_ahead
 from gwaudit.analysis.study.files import load_study
 from gwaudit.analysis.study.model import Study
@@ -60,4 +60,4 @@ def _export_again(options: Namespace) -> int:
         raise UsageError("an exported report is reopened as it was: give it alone, with no options that change results")
     from gwaudit.tui.commands.exporting import export_again
 
-    return export_again(open_report(options.paths[0]), options)
+    return export_again(options.paths[0], options)

@@ -4,9 +4,10 @@ from argparse import Namespace
 
 from gwaudit.analysis.errors import UsageError
 from gwaudit.analysis.queries.samples import admitted, load_audited
-from gwaudit.analysis.report.reopen import is_report, open_report
+from gwaudit.analysis.report.reopen import open_report
 from gwaudit.analysis.report.sample_files import check_sample_file, write_samples
 from gwaudit.analysis.sources.discovery import plan_events
+from gwaudit.analysis.sources.exports import is_report
 from gwaudit.analysis.study.files import load_study
 from gwaudit.tui.commands.console import PASSED, say
 

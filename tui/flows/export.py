@@ -6,10 +6,11 @@ from pathlib import Path
 from gwaudit.analysis.errors import UsageError
 from gwaudit.analysis.records.base import STAGES, Stage
 from gwaudit.analysis.report.destination import check_destination, file_name, free_folder
-from gwaudit.analysis.report.formats import NO_PLOTS, PAGE, checked_formats
+from gwaudit.analysis.report.formats import NO_PLOTS, checked_formats
 from gwaudit.analysis.report.manifest import holds_figures
 from gwaudit.analysis.service import tasks
 from gwaudit.analysis.service.tasks import PackedEvent
+from gwaudit.analysis.sources.exports import PAGE
 from gwaudit.analysis.study.files import absolute
 from gwaudit.tui.dialogs.form import Field, Form, Values
 from gwaudit.tui.flows.selection import Selection

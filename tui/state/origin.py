@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gwaudit.analysis.records.base import Stage
-from gwaudit.analysis.report.reopen import is_report
+from gwaudit.analysis.sources.exports import is_report
 from gwaudit.analysis.study.files import absolute, load_study
 from gwaudit.analysis.study.model import Study
 

@@ -20,12 +20,12 @@ from gwaudit.analysis.presentation.verdict import catalogue_tally, outcome
 from gwaudit.analysis.presentation.view import EventView
 from gwaudit.analysis.records.results import Results
 from gwaudit.analysis.report.destination import file_name
-from gwaudit.analysis.report.formats import PAGE, Picture
+from gwaudit.analysis.report.formats import Picture
 from gwaudit.analysis.report.html.elements import badge, definitions, element, explanation, figure, joined, safe
 from gwaudit.analysis.report.html.event import EventHtml
 from gwaudit.analysis.report.html.tables import table
 from gwaudit.analysis.report.staging import Staging
-from gwaudit.analysis.sources.exports import RESULTS
+from gwaudit.analysis.sources.exports import PAGE, RESULTS
 
 _FIGURES = Markup("<!-- figures -->")  # their place in the index
 

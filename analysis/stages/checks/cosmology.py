@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -59,8 +60,19 @@ class Fit:
         return np.asarray(np.choose(misses.argmin(axis=0), candidates))
 
 
+# Several checks ask for the same fit.
+_FITS: WeakKeyDictionary[Table, dict[str, Fit | None]] = WeakKeyDictionary()
+
+
 def infer(table: Table, distance: str = _DISTANCE) -> Fit | None:
     """The best cosmology for a stored distance column. None without an independent, varying redshift."""
+    fits = _FITS.setdefault(table, {})
+    if distance not in fits:
+        fits[distance] = _inferred(table, distance)
+    return fits[distance]
+
+
+def _inferred(table: Table, distance: str) -> Fit | None:
     if distance not in table.stored or "redshift" not in (others := table.without(distance)):
         return None
     usable = np.flatnonzero((others["redshift"] > 0) & (others["redshift"] < 100) & (table[distance] > 0))

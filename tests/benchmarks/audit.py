@@ -9,6 +9,15 @@ from pathlib import Path
 from tests.benchmarks.catalogue import write_event
 from tests.benchmarks.timing import GWAUDIT, cost_of, peer_python, report
 
+# What no audit of a metafile can do without: the interpreter, NumPy, h5py, and its posterior and prior samples.
+_FLOOR = """
+import sys, h5py
+with h5py.File(sys.argv[1]) as file:
+    for label in file.values():
+        for table in filter(None, map(label.get, ("posterior_samples", "priors/samples"))):
+            [column[()] for column in (table.values() if isinstance(table, h5py.Group) else [table])]
+"""
+
 
 def _ours(path, *options, repeats=5):
     return cost_of(GWAUDIT, "run", path, "--out", "{out}", *options, repeats=repeats)
@@ -24,6 +33,7 @@ def _beside_peer(name, path, target, peer_repeats):
     peer = _peer(path, peer_repeats)
     report(f"{name}, whole audit, --no-plots", ours.wall, "s")
     report("  on one core", alone.wall, "s")
+    report("  Python and h5py reading the samples alone", cost_of(sys.executable, "-c", _FLOOR, path).wall, "s")
     report("  PESummary's smaller job", peer.wall, "s")
     report("  ratio", peer.wall / ours.wall, "x", target)
     report("  ratio on one core, in CPU time", peer.cpu / alone.cpu, "x")

@@ -8,6 +8,7 @@ from functools import partial
 
 import pytest
 
+from gwaudit.analysis.execution.child import may_fork
 from gwaudit.analysis.execution.forks import side_by_side
 
 
@@ -35,6 +36,13 @@ def test_every_step_runs_once_and_two_processes_share_them(alone, tmp_path):
     assert [index for index, _ in done] == list(range(3002))
     assert [result for _, result in done[2:]] == list(range(3000))
     assert done[0][1] != done[1][1]
+
+
+def test_the_first_step_runs_here_and_the_fork_is_gone_before_the_next(alone, tmp_path):
+    done = dict(side_by_side(meeting(tmp_path), 2))
+    assert done[0] == os.getpid() and may_fork()
+    with pytest.raises(ProcessLookupError):
+        os.kill(done[1], 0)
 
 
 def test_the_steps_of_a_fork_that_dies_are_run_here(alone, tmp_path):

@@ -6,6 +6,7 @@ import pytest
 from gwaudit.analysis import pipeline
 from gwaudit.analysis.api import audit, load_study
 from gwaudit.analysis.errors import SourceError
+from gwaudit.analysis.execution.workers import Workers
 from gwaudit.analysis.queries.samples import load_event
 from gwaudit.analysis.records.codec import encode
 from gwaudit.analysis.records.messages import StageFinished
@@ -113,6 +114,15 @@ def test_results_depend_on_neither_order_jobs_place_nor_company(folder, tmp_path
     assert alone.divergence == rows_of(both.divergence, event="GW200202", parameter="chi_eff")
     reseeded = audit(moved, parameters=["chi_eff"], seed=1).divergence[0]
     assert reseeded.js_bits == alone.divergence[0].js_bits and reseeded.mc_upper != alone.divergence[0].mc_upper
+
+
+def test_what_the_caller_does_meanwhile_is_done_once_and_cannot_spoil_a_stage(folder):
+    done, study = [], load_study([folder / "GW200101.h5"])
+    with Workers(1) as workers:
+        messages = pipeline.run_on(workers, study, ["divergence"], jobs=2, meanwhile=lambda: done.append(1) or 1 / 0)
+        ((results, _),) = pipeline.finished_events(messages)
+    assert done == [1]
+    assert results.divergence and {run.state for run in results.stages} == {"done"}
 
 
 def test_a_crash_in_one_event_is_reported_and_the_rest_finish(folder, monkeypatch):

@@ -18,7 +18,7 @@ from gwaudit.analysis.evidence.results import NOT_CONVERGED, EvidenceRun, Phase,
 from gwaudit.analysis.evidence.sampling.history import Draws
 from gwaudit.analysis.evidence.sampling.mixture import Mixture
 from gwaudit.analysis.evidence.sampling.weights import MeanWeight, estimate, relative, resample, spread_over, thin
-from gwaudit.analysis.evidence.search import find_signal
+from gwaudit.analysis.evidence.search import Search
 from gwaudit.analysis.evidence.shares import mean_shares
 from gwaudit.analysis.evidence.space import binary_density, in_plane
 from gwaudit.analysis.evidence.waveforms import model
@@ -59,7 +59,7 @@ def run_point(task: PointTask, progress: Callable[[RunningEstimate], None] = lam
     wanted_size = max(task.min_effective_samples, _FEWEST_EFFECTIVE)
 
     def report(phase: Phase, evaluations: int, draws: Draws) -> MeanWeight:
-        result = estimate(draws.ln_weights, sifted=bool(task.restriction.bounds))
+        result = estimate(draws.ln_weights, sifted=True)
         progress(RunningEstimate(phase, evaluations, result.ln_mean, result.error))
         return result
 
@@ -72,7 +72,7 @@ def run_point(task: PointTask, progress: Callable[[RunningEstimate], None] = lam
         space = restricted_space(sources_of(task.problem), task.point, task.restriction, rng)
         emphasis = partial(_with_other_spin_priors if in_plane(task.point) else _along_mass_ratio, task)
         searching = partial(report, "search")
-        sampler = find_signal(task.problem, space, rng, task.max_evaluations, searching, task.hints, emphasis)
+        sampler = Search(task.problem, space, rng, task.max_evaluations, searching, task.hints, emphasis).thoroughly()
         proposal = asdict(sampler.as_hint())
         draws = sampler.integrate(shortfall, task.max_evaluations, _FEWEST_ROUNDS)
         result = report("correct", sampler.evaluations, draws)

@@ -74,6 +74,14 @@ class Problem:
     def frequencies(self) -> Floats:
         return band_frequencies(self.duration, self.minimum_frequency, self.maximum_frequency)
 
+    def below(self, frequency: float) -> Self:
+        """With the band ended there, or as near as keeps every detector, and with no errors of PSD or calibration."""
+        starts = (self.frequencies[np.isfinite(detector.psd).argmax()] for detector in self.detectors)
+        frequency = min(max(frequency, 2 * max(starts) + 16 / self.duration), self.maximum_frequency)
+        count = len(band_frequencies(self.duration, self.minimum_frequency, frequency))
+        detectors = tuple(DetectorData(each.name, each.strain[:count], each.psd[:count]) for each in self.detectors)
+        return replace(self, detectors=detectors, maximum_frequency=frequency)
+
     @property
     def is_calibrated(self) -> bool:
         return any(detector.calibration for detector in self.detectors)

@@ -16,8 +16,9 @@ from gwaudit.analysis.evidence.problem import Point, Problem
 from gwaudit.analysis.evidence.restriction import UNRESTRICTED, Restriction
 from gwaudit.analysis.evidence.results import NOT_CONVERGED, TOO_FEW_SAMPLES, EvidenceRun
 from gwaudit.analysis.evidence.sampling.weights import effective_size, estimate, resample, thin
-from gwaudit.analysis.evidence.search import MOST_EFFORT, TUNING_SAMPLES, find_signal, refined
+from gwaudit.analysis.evidence.search import Search
 from gwaudit.analysis.evidence.space import DISTANCE, Space, binary_density, in_plane
+from gwaudit.analysis.evidence.tuning import MOST_EFFORT, TUNING_SAMPLES, refined
 from gwaudit.analysis.evidence.waveforms import model
 
 FEWEST_EFFECTIVE = 100
@@ -70,9 +71,7 @@ def run_reweight(task: ReweightTask) -> EvidenceRun:
         # Draws that the baseline thinned away count as zeros, since the kept ones carry their weight.
         draws = max(round(baseline.effective_samples / baseline.efficiency), len(rows))
         ln_weights += baseline.ln_evidence - baseline.exact_correction + np.log(draws)
-        result = estimate(
-            np.pad(ln_weights, (0, draws - len(rows)), constant_values=-np.inf), sifted=bool(task.restriction.bounds)
-        )
+        result = estimate(np.pad(ln_weights, (0, draws - len(rows)), constant_values=-np.inf), sifted=True)
         evidence = conclude(task.new_problem, rows, ln_weights, result, max(result.error, 0.05), rng, exact=task.exact)
         if result.effective_samples < FEWEST_EFFECTIVE:
             evidence.flags[TOO_FEW_SAMPLES] = (
@@ -127,5 +126,5 @@ def _reaches_beyond_old_prior(task: ReweightTask, rng: np.random.Generator) -> b
         return False
     if task.restriction.bounds:
         return True
-    found = find_signal(task.new_problem, space, rng, 200_000).history.draws().resampled(_PRIOR_DRAWS, rng)
+    found = Search(task.new_problem, space, rng, 200_000).thoroughly().history.draws().resampled(_PRIOR_DRAWS, rng)
     return bool(np.mean(binary_density(old, found, task.point) == 0) > _UNSEEN_SHARE)

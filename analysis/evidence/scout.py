@@ -13,7 +13,7 @@ from gwaudit.analysis.evidence.problem import Problem
 from gwaudit.analysis.evidence.results import Parameters
 from gwaudit.analysis.evidence.sampling.mixture import Mixture
 from gwaudit.analysis.evidence.sampling.weights import relative, resample
-from gwaudit.analysis.evidence.search import find_signal
+from gwaudit.analysis.evidence.search import Search
 from gwaudit.analysis.evidence.shares import signals
 from gwaudit.analysis.evidence.space import Space
 
@@ -34,7 +34,7 @@ class Scout:
 
     @property
     def hint(self) -> Mixture:
-        """For `find_signal`, over the whole prior."""
+        """For a `Search`, over the whole prior."""
         return Mixture(**self.proposal)
 
 
@@ -52,9 +52,7 @@ def run_scout(task: ScoutTask, progress: Callable[[int], None] = lambda _: None)
     with threadpool_limits(1):
         space = Space.at(problem.prior, {})
         hints = [task.earlier.hint] if task.earlier else []
-        sampler = find_signal(
-            problem, space, rng, task.max_evaluations, lambda tried, _: progress(tried), hints, rough=True
-        )
+        sampler = Search(problem, space, rng, task.max_evaluations, lambda tried, _: progress(tried), hints).roughly()
         draws = sampler.history.draws()
         chosen = resample(relative(draws.ln_weights), _SAMPLES, rng)
         samples = posterior_samples(draws.rows[chosen], problem, rng)

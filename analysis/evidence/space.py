@@ -99,6 +99,11 @@ class Space:
         return self.binaries(np.array([[-8.0 if name == "chirp_mass" else 0.0 for name in self.axes]]))[0]
 
     @property
+    def chirp_axes(self) -> tuple[int, ...]:
+        """The axes that shape the chirp, and so are narrowed first and furthest."""
+        return tuple(index for index, name in enumerate(self.axes) if name in ("chirp_mass", *PLANE))
+
+    @property
     def ridge(self) -> Ridge | None:
         """Binaries of one inspiral phase lie on a curve along the mass ratio, if that is free."""
         axes = self.axes

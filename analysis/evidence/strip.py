@@ -13,7 +13,7 @@ from gwaudit.analysis.evidence.results import NOT_CONVERGED
 from gwaudit.analysis.evidence.sampling.history import Draws
 from gwaudit.analysis.evidence.sampling.mixture import Mixture
 from gwaudit.analysis.evidence.sampling.weights import estimate, relative, spread_over, tail_allowance, tail_shape
-from gwaudit.analysis.evidence.search import find_signal
+from gwaudit.analysis.evidence.search import Search
 from gwaudit.analysis.evidence.space import Space
 from gwaudit.analysis.priors.binary import Range
 
@@ -100,10 +100,10 @@ def run_strip(task: StripTask) -> Strip:
 
     with threadpool_limits(1):
         space = Space(problem.prior, ranges)
-        sampler = find_signal(problem, space, rng, _MAX_EVALUATIONS, hints=task.hints, emphasis=emphasis)
+        sampler = Search(problem, space, rng, _MAX_EVALUATIONS, hints=task.hints, emphasis=emphasis).thoroughly()
         draws = sampler.integrate(lambda draws: _shortfall(profile(draws), task), _MAX_EVALUATIONS)
         total = conclude(
-            problem, draws.rows, draws.ln_weights, estimate(draws.ln_weights), task.target_error, rng, 1000
+            problem, draws.rows, draws.ln_weights, estimate(draws.ln_weights, sifted=True), task.target_error, rng, 1000
         )
     found = profile(draws)
     if _shortfall(found, task) > 1:

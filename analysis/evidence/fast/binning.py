@@ -43,18 +43,18 @@ class SummaryData(NamedTuple):
 class References:
     def __init__(self, problem: Problem, orders: tuple[int, ...], resolution: Resolution) -> None:
         self._orders, self._resolution, self._frequencies = np.array(orders), resolution, problem.frequencies
-        half = self.trigger_sample = (
-            int((problem.prior.time_window / 2 + _EARTH_RADIUS) * resolution.rate) + 5
-        )  # and room to interpolate
+        middle, reach = np.mean(resolution.times), np.ptp(resolution.times) / 2 + _EARTH_RADIUS
+        half = int(reach * resolution.rate) + 5  # and room to interpolate
+        self.trigger_sample = half - middle * resolution.rate
         self._times = np.arange(-half, half + 1) / resolution.rate
         self._prepare_spline()
         order = list(resolution.detector_order)
         self._noise = problem.inner_product_weights[order] * _STRAIN_UNIT**2
         strain = np.array([problem.detectors[index].strain for index in order]) / _STRAIN_UNIT
-        to_trigger = np.exp(-2j * np.pi * self._frequencies * (problem.trigger_time - problem.segment_start))
+        to_middle = np.exp(-2j * np.pi * self._frequencies * (problem.trigger_time - problem.segment_start + middle))
         # Dividing by the B-spline's transform turns samples of the series into its spline coefficients.
         spline_response = np.sinc(np.minimum(self._frequencies / resolution.rate, 0.5)) ** 4
-        self._data = strain.conj() * self._noise * to_trigger / spline_response
+        self._data = strain.conj() * self._noise * to_middle / spline_response
         self._binaries: list[Binaries] = []
         self._tracks = np.empty((0, len(resolution.probes)))
         size = 8 * len(orders) * len(order) * len(self._times) * len(resolution.nodes)

@@ -37,7 +37,8 @@ class MarginalLikelihood:
         self._drawn = (*EXTRINSIC, *(f"{name}_{product}" for name in names for product in EXTRINSIC[-2:]))
         sky = sky_lattice(names, resolution.sky_points, resolution.rate)
         self._lattice = sky_tree(sky)
-        table, window = distance_table(problem.prior), problem.prior.time_window * resolution.rate
+        table, window = distance_table(problem.prior), float(np.ptp(resolution.times)) * resolution.rate
+        self._ln_window_share = np.log(np.ptp(resolution.times) / problem.prior.time_window)
         self._setting = Marginalisation(sky, no_proposal(sky), table, np.array(orders), window)
         self._adopt(_STRATEGIES[0], _LEAST_EFFORT)
         self._tuned_on: dict[bytes, Complexes] | None = None
@@ -68,7 +69,7 @@ class MarginalLikelihood:
         ln_marginal[~(ln_marginal > NOTHING / 10)] = -np.inf
         # By name, since rows are joined across resolutions, which may rank the detectors differently.
         drawn = dict(sorted(zip(self._drawn, extrinsic.T, strict=True)))
-        rows = as_binaries(columns_of(binaries) | drawn | {"ln_marginal": ln_marginal})
+        rows = as_binaries(columns_of(binaries) | drawn | {"ln_marginal": ln_marginal + self._ln_window_share})
         rows["time"] = (rows["time"] - self._references.trigger_sample) / self._resolution.rate
         for name in self._drawn[len(EXTRINSIC) - 2 :]:
             rows[name] *= distance if name.endswith("d_inner_h") else distance**2

@@ -9,17 +9,18 @@ from gwaudit.analysis.arrays import Floats
 from gwaudit.analysis.evidence.binaries import Binaries
 from gwaudit.analysis.evidence.problem import Problem
 from gwaudit.analysis.evidence.waveforms import chirp_track
+from gwaudit.analysis.priors.binary import Range
 
 _GRID = 200  # even in ln f; all that is planned on it is smooth
 _PROBES = 6  # more than the two masses and two aligned spins that shape a chirp
 _RINGDOWN_DENSITY = 12.0  # nodes per unit ln f; a spline through fewer overshoots where each harmonic dies away
-_ROUGH = 1 / 3
 _ALIASING = 0.04  # largest error in ln L from interpolating in time
 
 
 @dataclass(frozen=True, eq=False)
 class Resolution:
     nodes: Floats  # frequencies at which waveforms are evaluated
+    times: Range  # of merger, in seconds after the trigger: the prior's window, or the part of it that counts
     rate: float  # samples per second of the SNR series
     points_per_turn: float  # of the time shifts' sparse grid; their error counts in ln L as snr^2
     sky_points: int
@@ -29,14 +30,13 @@ class Resolution:
 
 
 def resolve(
-    problem: Problem, binary: Binaries, snr: float, refinement: float = 1.0, *, rough: bool = False
+    problem: Problem, binary: Binaries, snr: float, refinement: float = 1.0, times: Range | None = None
 ) -> Resolution:
     """A resolution that suits signals like `binary`; `refinement` multiplies the number of frequency nodes.
 
     Nodes per unit ln f follow the phase that precession adds, less where the signal has little power: the error
     goes as the spacing^6, and counts in ln L by power, so as snr^2. The sky area shrinks as 1 / snr^2. These scalings
-    are only a start, for `search.refined` tests the result against the exact likelihood. A `rough` one samples time and
-    the sky as for a fainter signal, which errs by about 0.3 in ln L and serves for a search.
+    are only a start, for `tuning.refined` tests the result against the exact likelihood.
     """
     frequencies, (chirp_mass, mass_ratio) = problem.frequencies, binary[["chirp_mass", "mass_ratio"]][0]
     ln_f = np.linspace(np.log(frequencies[0]), np.log(frequencies[-1]), _GRID)
@@ -58,9 +58,9 @@ def resolve(
     nodes = np.exp(np.interp(np.linspace(0, count[-1], max(int(count[-1]), 16)), count, ln_f))
     nodes[[0, -1]] = frequencies[[0, -1]]
     probed = np.linspace(0, np.flatnonzero(share > 0.03 * share.max())[-1], _PROBES).astype(int)
-    snr *= _ROUGH if rough else 1
     return Resolution(
         nodes=nodes,
+        times=times or (-problem.prior.time_window / 2, problem.prior.time_window / 2),
         rate=_sample_rate(frequencies, power, snr),
         points_per_turn=8 * (snr / 15) ** (1 / 4),
         sky_points=int(min((200 if len(problem.detectors) < 3 else 800) * problem.sky_refinement * snr**2, 2e6)),

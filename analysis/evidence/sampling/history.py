@@ -59,7 +59,7 @@ class _Round:
     draws: Draws
     ln_target: Floats
     ln_pooled: Floats  # ln of count x density, summed over the remembered proposals
-    tried: int  # draws, with those that fell outside the integrand's support
+    tried: float  # draws, with those that fell outside the integrand's support
 
     def pool_with(self, other: "_Round") -> None:
         points = self.draws.points
@@ -73,7 +73,7 @@ class History:
     def __init__(self) -> None:
         self._rounds: list[_Round] = []
 
-    def add(self, proposal: Proposal, draws: Draws, ln_proposal: Floats, tried: int) -> None:
+    def add(self, proposal: Proposal, draws: Draws, ln_proposal: Floats, tried: float) -> None:
         """`ln_proposal` is normalised over the support."""
         new = _Round(proposal, draws, draws.ln_weights + ln_proposal, ln_proposal + np.log(len(ln_proposal)), tried)
         for old in self._rounds:

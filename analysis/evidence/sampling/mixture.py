@@ -72,6 +72,14 @@ class Mixture:
         covariances[:, axis, axis] = deviation**2
         return Mixture(self.shares, np.insert(self.means, axis, mean, axis=1), covariances)
 
+    def beside(self, axes: Sequence[int], whole: "Mixture") -> "Mixture":
+        """As these axes of a larger space. The others are independent of them, and as in the one Gaussian `whole`."""
+        means, covariances = (part.repeat(len(self.shares), axis=0) for part in (whole.means, whole.covariances))
+        own = np.array(axes)
+        covariances[:, own] = covariances[:, :, own] = 0
+        means[:, own], covariances[:, own[:, None], own] = self.means, self.covariances
+        return Mixture(self.shares, means, covariances)
+
     @cached_property
     def _coefficients(self) -> Floats:
         """Each component's ln(share x density) as a linear form in `_monomials`."""
@@ -86,6 +94,11 @@ class Mixture:
 
 def standard_normal(dimensions: int) -> Mixture:
     return Mixture(np.ones(1), np.zeros((1, dimensions)), np.eye(dimensions)[None])
+
+
+def single_gaussian(points: Floats, weights: Floats) -> Mixture:
+    mean, covariance = np.average(points, axis=0, weights=weights), np.cov(points.T, aweights=weights)
+    return Mixture(np.ones(1), mean[None], covariance[None])
 
 
 def around(centres: Floats) -> Mixture:

@@ -13,6 +13,8 @@ import numpy as np
 from gwaudit.analysis.arrays import Floats
 from gwaudit.analysis.evidence.sampling.mixture import Mixture
 
+_REWEIGHTINGS = 3
+
 
 @dataclass(frozen=True, eq=False)
 class Ridge:
@@ -30,10 +32,18 @@ class Shear:
 
     @classmethod
     def fitted(cls, ridge: Ridge, points: Floats, weights: Floats) -> Self:
-        """By weighted least squares."""
-        roots = np.sqrt(weights)
-        systems = ((ridge.features(points, axis) * roots[:, None], points[:, axis] * roots) for axis in ridge.across)
-        return cls(ridge, tuple(np.linalg.lstsq(*system, rcond=1e-5)[0] for system in systems))
+        """By least squares, reweighted with Cauchy's loss, since a faint signal also has weight far from the ridge."""
+        found = []
+        for axis in ridge.across:
+            features, roots = ridge.features(points, axis), np.sqrt(weights)
+            residuals = points[:, axis] - np.quantile(points[:, axis], 0.5, weights=weights, method="inverted_cdf")
+            for _ in range(_REWEIGHTINGS):
+                scale = 4 * np.quantile(np.abs(residuals), 0.5, weights=weights, method="inverted_cdf") + 1e-12
+                factors = roots / np.hypot(1, residuals / scale)
+                coefficients = np.linalg.lstsq(features * factors[:, None], points[:, axis] * factors, rcond=1e-5)[0]
+                residuals = points[:, axis] - features @ coefficients
+            found.append(coefficients)
+        return cls(ridge, tuple(found))
 
     def straighten(self, points: Floats) -> Floats:
         straight = points.copy()

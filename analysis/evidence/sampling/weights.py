@@ -104,8 +104,15 @@ def thin(weights: Floats, count: int, rng: np.random.Generator) -> tuple[Integer
     """
     if np.count_nonzero(weights) <= count:
         return np.flatnonzero(weights), weights[weights > 0]
+    chances = inclusion(weights, count)
+    rows = np.unique(resample(chances, count, rng))
+    return rows, weights[rows] / chances[rows]
+
+
+def inclusion(weights: Floats, count: int) -> Floats:
+    """Chances min(weight / level, 1), at the level where they sum to `count`."""
+    if np.count_nonzero(weights) <= count:
+        return (weights > 0).astype(np.float64)
     ascending = np.sort(weights)
     levels = np.cumsum(ascending)[-count:] / np.arange(1, count + 1)
-    level = levels[np.flatnonzero(ascending[-count:] <= levels)[-1]]
-    rows = np.unique(resample(np.minimum(weights, level), count, rng))
-    return rows, np.maximum(weights[rows], level)
+    return np.asarray(np.minimum(weights / levels[np.flatnonzero(ascending[-count:] <= levels)[-1]], 1))

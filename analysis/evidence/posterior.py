@@ -14,7 +14,7 @@ from gwaudit.analysis.evidence.waveforms import INTRINSIC, model
 
 
 def sources_of(problem: Problem) -> Sources:
-    return Sources(problem.prior, model(problem.waveform).precessing, problem.trigger_time)
+    return Sources(problem.prior, model(problem.waveform).precessing, problem.trigger_time, problem.reference_frequency)
 
 
 def at_own_distance(rows: Binaries) -> bool:

@@ -80,6 +80,7 @@ class Sources:
     prior: Prior
     precessing: bool
     trigger_time: float
+    reference_frequency: float = 20.0
 
     def table(self, columns: Parameters) -> Table:
         return Table(columns if self.precessing else without_precession(columns), None, PLANCK15)
@@ -96,7 +97,7 @@ def without_precession(columns: Parameters) -> Parameters:
 
 def restricted_space(sources: Sources, point: Point, restriction: Restriction, rng: np.random.Generator) -> Space:
     """It has an axis for each extrinsic parameter that the restriction depends on. Raises ForbiddenError."""
-    space = Space.at(sources.prior, point)
+    space = Space.at(sources.prior, point, sources.reference_frequency)
     if not restriction.bounds:
         return space
     reach, trigger = sources.prior.time_window / 2, sources.trigger_time

@@ -50,7 +50,7 @@ def run_scout(task: ScoutTask, progress: Callable[[int], None] = lambda _: None)
     """Equal tasks give equal results. `progress` is told the number of binaries tried, and may raise to cancel."""
     rng, problem = np.random.default_rng(task.seed), task.problem
     with threadpool_limits(1):
-        space = Space.at(problem.prior, {})
+        space = Space.at(problem.prior, {}, problem.reference_frequency)
         hints = [task.earlier.hint] if task.earlier else []
         sampler = Search(problem, space, rng, task.max_evaluations, lambda tried, _: progress(tried), hints).roughly()
         draws = sampler.history.draws()

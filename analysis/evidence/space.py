@@ -14,6 +14,7 @@ from scipy.special import ndtr, ndtri
 from gwaudit.analysis.arrays import Floats
 from gwaudit.analysis.errors import UsageError
 from gwaudit.analysis.evidence.binaries import Binaries, as_binaries
+from gwaudit.analysis.evidence.precession import Precession
 from gwaudit.analysis.evidence.problem import Point
 from gwaudit.analysis.evidence.results import Parameters
 from gwaudit.analysis.evidence.sampling.mixture import Mixture, blend
@@ -48,15 +49,17 @@ class Space:
     ranges: Mapping[str, Range]
     joint: bool = False
     support: Support | None = None
+    reference_frequency: float = 20.0  # of the spins; a wrong one costs only efficiency
 
     @classmethod
-    def at(cls, prior: Prior, point: Point) -> Self:
+    def at(cls, prior: Prior, point: Point, reference_frequency: float = 20.0) -> Self:
         if in_plane(point) and (cause := prior.forbids(**point)):
             raise UsageError(f"the prior forbids this point: {cause}")
         limit = max(prior.spin_limits)
         ranges = {"mass_ratio": prior.mass_ratio, "chi_eff": (-limit, limit)}
         ranges |= {name: (value, value) for name, value in point.items()}
-        return cls(prior, {"chirp_mass": chirp_mass_span(prior, ranges["mass_ratio"])} | ranges, not in_plane(point))
+        ranges = {"chirp_mass": chirp_mass_span(prior, ranges["mass_ratio"])} | ranges
+        return cls(prior, ranges, not in_plane(point), None, reference_frequency)
 
     def pins(self, name: str) -> bool:
         return name in self.ranges and self.ranges[name][0] == self.ranges[name][1]
@@ -181,7 +184,10 @@ def _mass_weight(space: Space, normal: Parameters, columns: Parameters) -> Float
 
 
 def _spins(space: Space, normal: Parameters, known: Parameters) -> Parameters:
-    """Even in chi_eff, then s2z given it. The radius of (x, y) sets a magnitude, and its angle an azimuth."""
+    """Even in chi_eff, then s2z given it. The radius of (x, y) sets a magnitude, and its angle an azimuth.
+
+    The first azimuth is the orbit's where the signal is best heard. Any shift of it leaves phi_jl uniform.
+    """
     prior, columns, azimuths = space.prior, {"chi_eff": _spread(space, "chi_eff", normal)}, []
     place = prior.in_spin_units(known["mass_ratio"], columns["chi_eff"])
     secondary = prior.spin_prior.secondary_at(*place, _uniform(normal["spin_2z"]))
@@ -192,7 +198,9 @@ def _spins(space: Space, normal: Parameters, known: Parameters) -> Parameters:
         magnitude = np.maximum(prior.spin_prior.magnitude(aligned, -np.expm1(-(x**2 + y**2) / 2)), 1e-12)
         columns |= {f"a_{body}": limit * magnitude, f"tilt_{body}": np.arccos(np.clip(aligned / magnitude, -1, 1))}
         azimuths.append(np.arctan2(y, x))
-    return columns | {"phi_jl": azimuths[0] % (2 * np.pi), "phi_12": (azimuths[1] - azimuths[0]) % (2 * np.pi)}
+    columns["phi_12"] = (azimuths[1] - azimuths[0]) % (2 * np.pi)
+    turn = Precession(known | columns).turn_since(space.reference_frequency)
+    return columns | {"phi_jl": (azimuths[0] - turn) % (2 * np.pi)}
 
 
 def _spin_weight(space: Space, normal: Parameters, columns: Parameters) -> Floats:

@@ -99,7 +99,7 @@ def run_strip(task: StripTask) -> Strip:
         return spread_over(draws.rows["chi_eff"], draws.ln_weights, edges, inside, _EFFORT_FLOOR)
 
     with threadpool_limits(1):
-        space = Space(problem.prior, ranges)
+        space = Space(problem.prior, ranges, reference_frequency=problem.reference_frequency)
         sampler = Search(problem, space, rng, _MAX_EVALUATIONS, hints=task.hints, emphasis=emphasis).thoroughly()
         draws = sampler.integrate(lambda draws: _shortfall(profile(draws), task), _MAX_EVALUATIONS)
         total = conclude(

@@ -2,20 +2,19 @@
 
 from collections.abc import Callable
 
-import lal
 import numpy as np
 
 from gwaudit.analysis.arrays import Flags, Floats
 from gwaudit.analysis.evidence.binaries import Binaries
+from gwaudit.analysis.evidence.precession import Precession
 from gwaudit.analysis.evidence.sampling.history import Draws
 from gwaudit.analysis.evidence.sampling.network import regression
 from gwaudit.analysis.evidence.sampling.ridge import Shear
 from gwaudit.analysis.evidence.sampling.weights import relative, resample, tempering
-from gwaudit.analysis.evidence.space import Space
+from gwaudit.analysis.evidence.space import DISTANCE, PLANE, Space
 
 _DEPTH, _SOFTNESS = 7.0, 2.0  # in ln L; values this far below the posterior's need not be told apart
 _TYPICAL = 200  # effective points that set the features' scales
-_FREQUENCY = 40.0  # Hz, at which the orbit's tilt is taken
 
 
 def learn_surrogate(
@@ -28,8 +27,9 @@ def learn_surrogate(
 
     def features(points: Floats, binaries: Binaries) -> Floats:
         straight = shear.straighten(points) if shear else points
-        distance = [np.log(binaries[name]) for name in binaries.dtype.names or () if name == "luminosity_distance"]
-        return np.column_stack([straight[:, space.chirp_axes], *_physics(binaries), *distance])
+        named = dict(zip(space.axes, straight.T, strict=True))
+        own = [named[name] for name in ("chirp_mass", *PLANE, DISTANCE) if name in named]
+        return np.column_stack([*own, *_physics(binaries, np.arctan2(named["spin_1y"], named["spin_1x"]))])
 
     known = features(past.points, past.rows)
     typical = resample(relative(tempering(past.ln_weights, _TYPICAL) * past.ln_weights), 1000, rng)
@@ -52,17 +52,19 @@ def learn_surrogate(
     return guess
 
 
-def _physics(binaries: Binaries) -> list[Floats]:
-    """What the waveform depends on most simply. All but the side of the orbit seen are alike in the mirror image.
-
-    The orbit precesses on a cone of half-angle atan(S_perp / (L + S_z)), with L = eta / v in units of M^2.
-    """
-    q, chirp_mass, theta_jn, phi_jl = (binaries[name] for name in ("mass_ratio", "chirp_mass", "theta_jn", "phi_jl"))
-    first, second = (binaries[f"a_{body}"] * np.exp(1j * binaries[f"tilt_{body}"]) for body in "12")
-    eta, side = q / (1 + q) ** 2, np.tanh(3 * np.cos(theta_jn))
-    across = np.abs(first.imag + q**2 * second.imag * np.exp(1j * binaries["phi_12"]))
-    orbital = q / np.cbrt(np.pi * chirp_mass * eta**-0.6 * lal.MTSUN_SI * _FREQUENCY)
-    cone = np.arctan2(across, orbital + first.real + q**2 * second.real)
-    wobble = np.sin(cone) * np.sin(theta_jn) * side
-    masses_and_spins = np.log(chirp_mass), binaries["chi_eff"], q * second.real, first.imag, cone
-    return [*masses_and_spins, np.abs(np.cos(theta_jn)), side, wobble * np.cos(phi_jl), wobble * np.sin(phi_jl)]
+def _physics(binaries: Binaries, azimuth: Floats) -> list[Floats]:
+    """What the waveform depends on most simply. All but the side of the orbit seen are alike in the mirror image."""
+    cone, facing = Precession(binaries).cone(), np.cos(binaries["theta_jn"])
+    side = np.tanh(3 * facing)
+    wobble = np.sin(cone) * np.sin(binaries["theta_jn"]) * side
+    return [
+        np.log(binaries["chirp_mass"]),
+        binaries["chi_eff"],
+        binaries["mass_ratio"] * binaries["a_2"] * np.cos(binaries["tilt_2"]),
+        binaries["a_1"] * np.sin(binaries["tilt_1"]),
+        cone,
+        np.abs(facing),
+        side,
+        wobble * np.cos(azimuth),
+        wobble * np.sin(azimuth),
+    ]

@@ -25,9 +25,10 @@ _DRAWS_PER_RADIAN = 12  # of dephasing across the prior's chirp masses; a peak i
 _CLEAR, _HEAVY = 20.0, 3.0  # in ln L, an SNR of about 8; and times the least chirp mass, a peak 6 times as wide
 _POWER = 0.96  # of the lightest signal, in the band searched
 _SNR, _REFINEMENT = 4.0, 1.6  # more nodes than one chirp needs, so that a reference serves many
+_EFFORT = 70.0
 # The search ends when so many binaries are this near the best, in ln L and as a share of it.
 _NEAR_COUNT, _NEAR, _NEAR_SHARE = 150, 5.0, 0.2
-_FEWEST_ROUNDS, _MOST_ROUNDS = 1, 12
+_MOST_ROUNDS = 12
 
 
 def locate(
@@ -45,7 +46,7 @@ def locate(
     power *= frequencies * amplitude**2
     highest = frequencies[np.searchsorted(np.cumsum(power), _POWER * power.sum())] if power.any() else np.inf
     aligned = replace(problem.below(highest), waveform="IMRPhenomXAS")
-    likelihood = MarginalLikelihood(aligned, resolve(aligned, space.lightest_binary(), _SNR, _REFINEMENT))
+    likelihood = MarginalLikelihood(aligned, resolve(aligned, space.lightest_binary(), _SNR, _REFINEMENT), _EFFORT)
     sampler = Sampler(Posterior(space, likelihood).integrand(emphasis), rng)
     first_round = min(_first_round_size(space, frequencies, power, time_to_merger), budget // 3)
     sampler.seed(first_round // 4)
@@ -53,15 +54,18 @@ def locate(
         sampler.seed(first_round - first_round // 4)
     if not np.isfinite(sampler.history.draws().ln_weights).any():
         raise UsageError(f"{problem.waveform} gives no signal in the band for the masses that the prior allows")
-    for done, _ in enumerate(sampler.rounds(budget)):
+    for done, beta in enumerate(sampler.rounds(budget)):
         report(sampler.evaluations, draws := sampler.history.draws())
-        if done >= _MOST_ROUNDS or (done >= _FEWEST_ROUNDS and _peak_is_covered(draws.rows["ln_marginal"])):
+        if done >= _MOST_ROUNDS or (done and _peak_is_covered(draws.rows["ln_marginal"], beta)):
             break
     return sampler
 
 
-def _peak_is_covered(ln_likelihoods: Floats) -> bool:
+def _peak_is_covered(ln_likelihoods: Floats, beta: float) -> bool:
+    """A faint signal must also be weighed against the noise's peaks, which is far cheaper here than later."""
     best = ln_likelihoods.max()
+    if best < _CLEAR:
+        return beta == 1
     return bool((ln_likelihoods > best - max(_NEAR, _NEAR_SHARE * best)).sum() >= _NEAR_COUNT)
 
 

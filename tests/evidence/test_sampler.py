@@ -14,7 +14,7 @@ def integrate(ln_function, seed=1, target=0.03, budget=200_000, ridge=None):
     integrand = Integrand(DIMENSIONS, lambda x, rng: (ln_function(x, rng), x), ridge=ridge)
     sampler = Sampler(integrand, np.random.default_rng(seed))
     sampler.seed(2000)
-    sampler.search(budget, lambda draws: None)
+    sampler.settle(budget)
     draws = sampler.integrate(lambda draws: (estimate(draws.ln_weights).error / target) ** 2, budget)
     return estimate(draws.ln_weights), draws
 

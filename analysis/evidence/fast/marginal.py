@@ -28,7 +28,7 @@ _PREFERENCE = 0.2  # for the earlier strategies, where the trials cannot tell th
 
 
 class MarginalLikelihood:
-    def __init__(self, problem: Problem, resolution: Resolution) -> None:
+    def __init__(self, problem: Problem, resolution: Resolution, effort: float = _LEAST_EFFORT) -> None:
         self._resolution, self._at_unit_distance = resolution, at_unit_distance(problem.prior)
         self._waveform = Waveform(problem.waveform, problem.reference_frequency)
         orders = self._waveform.model.orders
@@ -40,7 +40,7 @@ class MarginalLikelihood:
         table, window = distance_table(problem.prior), float(np.ptp(resolution.times)) * resolution.rate
         self._ln_window_share = np.log(np.ptp(resolution.times) / problem.prior.time_window)
         self._setting = Marginalisation(sky, no_proposal(sky), table, np.array(orders), window)
-        self._adopt(_STRATEGIES[0], _LEAST_EFFORT)
+        self._adopt(_STRATEGIES[0], effort)
         self._tuned_on: dict[bytes, Complexes] | None = None
 
     def __call__(self, binaries: Binaries, rng: np.random.Generator, wanted: Flags | None = None) -> Binaries:

@@ -41,7 +41,7 @@ _SEARCHED_PRIOR_SHARE, _SCOUTED_PRIOR_SHARE = 0.001, 0.005
 _HINT_COMPONENTS = 80  # a hint holds the hint that it came from, and so on
 _CURVED_FROM = 0.2  # the inverse temperature above which one ridge is likely to be all that is left
 _STRETCHED_SHARE, _STRETCH = 0.15, 0.7  # of the fit smeared along the ridge, in units of the prior's width
-_EXPORTED_DRAWS, _EXPORTED_COMPONENTS = 4000, 24
+_EXPORTED_DRAWS, _EXPORTED_COMPONENTS = 2500, 20
 _MOST_TRIES, _LARGEST_BATCH = 300, 20_000  # draws for each one inside the support, and at a time
 
 
@@ -130,7 +130,7 @@ class Sampler:
             yield self._adapt()
             if self.evaluations + _SEARCH_ROUND > budget:
                 return
-            self._draw(_SEARCH_ROUND)
+            self._draw(_FIRST_ROUND if self._guess else _SEARCH_ROUND)
 
     def settle(self, budget: int, between: Callable[[], None] = lambda: None) -> None:
         """Search until the weights need no tempering."""

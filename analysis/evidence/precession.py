@@ -42,4 +42,4 @@ class Precession:
         return np.asarray(5 * self._rate / (32 * self._eta) * (total * slowed).mean(axis=0) * (start - end))
 
     def _speed(self, frequency: float) -> Floats:
-        return np.minimum(np.cbrt(np.pi * self._seconds * frequency), _FASTEST)
+        return np.asarray(np.minimum(np.cbrt(np.pi * self._seconds * frequency), _FASTEST))

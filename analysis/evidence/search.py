@@ -30,6 +30,7 @@ _ROUNDS_BETWEEN_TUNINGS = 5
 _PEAK_RANK, _ROUGH_GAIN, _ROUGH_ROUNDS = 10, 1.0, 2
 # Merger times count if a binary within this of the best ln L, or of the largest ln weight, has them.
 _LIKELY, _WEIGHTY, _TIME_MARGIN = 12.0, 9.0, 0.02
+_FAR_ABOVE_NOISE = 28.0  # in ln L, an SNR of about 9; the noise at other times then has under 1e-3 of the evidence
 
 
 def quick_model(name: str, harmonics: bool) -> str:
@@ -117,12 +118,11 @@ class Search:
         times = self._merger_times(self._sampler.history.draws())
         self._posterior.likelihood = refined(self._problem, rows, effort, self._rng, current, times)
 
-    def _merger_times(self, draws: Draws) -> Range:
-        """Seconds after the trigger, beyond which the evidence has nothing. Noise alone fills the prior's window."""
-        ln_likelihoods = draws.rows["ln_marginal"]
+    def _merger_times(self, draws: Draws) -> Range | None:
+        """Seconds after the trigger beyond which the evidence has nothing, if the signal stands clear of the noise."""
+        ln_likelihoods, reach = draws.rows["ln_marginal"], self._problem.prior.time_window / 2
+        if (best := ln_likelihoods.max()) < _FAR_ABOVE_NOISE:
+            return None
         weights = relative(self._emphasis(draws) if self._emphasis else draws.ln_weights)
-        counted = (ln_likelihoods > ln_likelihoods.max() - _LIKELY) | (weights > np.exp(-_WEIGHTY))
-        times, reach = draws.rows["time"][counted], self._problem.prior.time_window / 2
-        return max(times.min(initial=reach) - _TIME_MARGIN, -reach), min(
-            times.max(initial=-reach) + _TIME_MARGIN, reach
-        )
+        times = draws.rows["time"][(ln_likelihoods > best - _LIKELY) | (weights > np.exp(-_WEIGHTY))]
+        return max(times.min() - _TIME_MARGIN, -reach), min(times.max() + _TIME_MARGIN, reach)

@@ -98,7 +98,7 @@ def standard_normal(dimensions: int) -> Mixture:
 
 def single_gaussian(points: Floats, weights: Floats) -> Mixture:
     mean, covariance = np.average(points, axis=0, weights=weights), np.cov(points.T, aweights=weights)
-    return Mixture(np.ones(1), mean[None], covariance[None])
+    return Mixture(np.ones(1), mean[None], np.asarray(covariance[None], dtype=np.float64))
 
 
 def around(centres: Floats) -> Mixture:

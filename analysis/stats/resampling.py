@@ -1,5 +1,6 @@
 """Row resampling, aggregated exactly at the level of bins."""
 
+from functools import lru_cache
 from math import exp, factorial
 
 import numpy as np
@@ -13,10 +14,11 @@ SPLITS = 200
 Bytes = NDArray[np.uint8]
 # Running totals over this many ranks fit in a byte.
 _RUN = 16
-_HAND = 64
+_HAND, _TURNS = 64, 8
 _SLAB = 512  # ranks drawn at a time, so that the work stays in the processor's cache
 _MOST_COPIES = 20  # a Poisson count of mean 1 passes this less than once in 1e19 times
 _SHORTFALL_SIGMAS = 4
+_UNSETTLED = 255
 
 
 def bootstrap_counts(masses: Floats, effective_size: float, random: np.random.Generator) -> Integers:
@@ -74,16 +76,21 @@ def bootstrap_draws(rows: int, random: np.random.Generator) -> Bytes:
 
 def _poisson(rate: float, size: int, random: np.random.Generator) -> Bytes:
     """By inverting a uniform number. Its first byte settles the count, but for the few that a step falls within."""
-    steps = 256 * np.cumsum([exp(-rate) * rate**count / factorial(count) for count in range(_MOST_COPIES)])
-    leading = _random_bytes(size, random)
-    counts, unsettled = np.zeros(size, np.uint8), np.zeros(size, bool)
-    for byte, passed in zip(*np.unique(np.minimum(steps, 255).astype(np.uint8), return_counts=True), strict=True):
-        beyond = (leading > byte).view(np.uint8)
-        counts += beyond if passed == 1 else beyond * np.uint8(passed)
-        unsettled |= leading == byte
-    which = np.flatnonzero(unsettled)
-    counts[which] = np.searchsorted(steps, leading[which] + random.random(len(which)), "right")
+    (steps, by_byte), leading = _poisson_table(rate), _random_bytes(size, random)
+    counts = np.frombuffer(bytearray(leading.data).translate(by_byte), np.uint8)  # far faster than indexing an array
+    which = np.flatnonzero(counts == _UNSETTLED)
+    counts[which] = steps.searchsorted(leading[which] + random.random(len(which)), "right")
     return counts
+
+
+@lru_cache(maxsize=1)
+def _poisson_table(rate: float) -> tuple[Floats, bytes]:
+    """256 times the cumulative distribution, and the count that each first byte gives."""
+    steps = 256 * np.cumsum([exp(-rate) * rate**count / factorial(count) for count in range(_MOST_COPIES)])
+    within = np.minimum(steps, 255).astype(np.uint8)
+    counts = within.searchsorted(np.arange(256)).astype(np.uint8)
+    counts[within] = _UNSETTLED
+    return steps, counts.tobytes()
 
 
 def _random_bytes(size: int, random: np.random.Generator) -> Bytes:
@@ -132,7 +139,7 @@ def split_units(marginal: Marginal, edges: Floats, sides: Bytes, units: Integers
 
 
 def _side_counts(counts: Integers, sides: Bytes, units: Integers) -> Integers:
-    """Each bin's rows are dealt into hands of 64, so that the k-th rows of all hands are added at once, as bytes."""
+    """Each bin's rows are dealt into hands of 64, so that all hands are summed at once, and as bytes."""
     hands = -(-counts // _HAND)
     places = np.arange(len(units)) + np.repeat(
         _HAND * (np.cumsum(hands) - hands) - (np.cumsum(counts) - counts), counts
@@ -140,8 +147,8 @@ def _side_counts(counts: Integers, sides: Bytes, units: Integers) -> Integers:
     dealt = np.zeros(hands.sum() * _HAND, np.intp)
     dealt[places] = units
     sums = np.zeros((hands.sum() + 1, SPLITS), np.uint8)
-    for turn in np.ascontiguousarray(dealt.reshape(-1, _HAND).T):
-        sums[1:] += sides.take(turn, axis=0)
+    for turn in np.split(dealt.reshape(-1, _HAND).T, _TURNS):
+        sums[1:] += sides.take(turn, axis=0).sum(axis=0, dtype=np.uint8)
     first = np.diff(np.cumsum(sums, axis=0, dtype=np.int32)[np.concatenate([[0], np.cumsum(hands)])], axis=0)
     # Short hands were filled with unit 0.
     return np.asarray(first - np.outer(_HAND * hands - counts, sides[0]))

@@ -2,9 +2,10 @@
 
 import hashlib
 import os
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
+
+from msgspec import Struct
 
 from gwaudit.analysis.errors import SourceError
 
@@ -20,8 +21,7 @@ class FileStamp(NamedTuple):
         return cls(state.st_size, state.st_mtime_ns, state.st_ino, state.st_ctime_ns)
 
 
-@dataclass(frozen=True)
-class Snapshot:
+class Snapshot(Struct, frozen=True):
     """`stamp` was taken before the bytes were read."""
 
     path: Path

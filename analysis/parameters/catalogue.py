@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import cache
 from math import inf, pi
 from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 Family = Literal["mass", "spin", "distance", "tidal", "remnant", "orientation", "sky", "time", "phase", "snr"]
 # Name suffix of each spin epoch, and what it is called.
@@ -24,8 +26,7 @@ _DETECTOR_COLUMN = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Parameter:
+class Parameter(Struct, frozen=True):
     name: str
     tex: str
     family: Family

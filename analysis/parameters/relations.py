@@ -1,10 +1,10 @@
 """How parameters follow from one another. This one table derives missing columns and verifies stored ones."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import cache, lru_cache
 
 import numpy as np
+from msgspec import Struct
 
 from gwaudit.analysis.arrays import Floats
 from gwaudit.analysis.parameters import formulas
@@ -14,8 +14,7 @@ from gwaudit.analysis.parameters.cosmology import Cosmology
 COSMOLOGY = "cosmology"
 
 
-@dataclass(frozen=True, eq=False)
-class Relation:
+class Relation(Struct, frozen=True, eq=False):
     """`target` = `function`(*`inputs`). With a `tolerance` class it is also an identity; without, a mere inverse."""
 
     target: str

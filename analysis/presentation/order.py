@@ -1,8 +1,9 @@
 """The order of rows: failures; then masses, spins and distance by size; last times, phases and SNRs."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
 from typing import Generic, TypeVar
+
+from msgspec import Struct
 
 from gwaudit.analysis.parameters.catalogue import PARAMETERS, describe
 from gwaudit.analysis.records.audit import Divergence, Identity, InformationGain, Kind, Published, Summary
@@ -35,8 +36,7 @@ _KEY_PARAMETERS = (
 )
 
 
-@dataclass(frozen=True)
-class Sweep(Generic[Measured]):
+class Sweep(Struct, Generic[Measured], frozen=True):
     """One KL or JS row: its records at 20, 40 and 80 bins."""
 
     by_bins: dict[int, Measured]

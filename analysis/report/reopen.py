@@ -1,10 +1,10 @@
 """An exported report back into records, with or without its sources."""
 
 import hashlib
-from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
+from msgspec import Struct
 
 from gwaudit.analysis.errors import UsageError
 from gwaudit.analysis.presentation.text import plain
@@ -22,8 +22,7 @@ from gwaudit.analysis.sources.exports import MANIFEST, RESULTS, report_folder
 from gwaudit.analysis.study.model import Study
 
 
-@dataclass(frozen=True)
-class ReopenedReport:
+class ReopenedReport(Struct, frozen=True):
     """`paths` gives, by event and source, where each input was when the report was made."""
 
     folder: Path

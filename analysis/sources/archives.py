@@ -4,11 +4,12 @@ import errno
 import os
 import shutil
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from io import BufferedIOBase
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
+
+from msgspec import Struct
 
 from gwaudit.analysis.errors import SourceError
 from gwaudit.analysis.sources.cache import archive_snapshot, cached
@@ -22,8 +23,7 @@ from gwaudit.analysis.study.model import SourceSpec
 _BLOCK_BYTES = 2**20
 
 
-@dataclass(frozen=True)
-class _Member:
+class _Member(Struct, frozen=True):
     name: str
     size: int
     # None for a link or a device, neither of which is ever made.

@@ -2,10 +2,10 @@
 
 import os
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from gwaudit.analysis.errors import SourceError, UsageError
 from gwaudit.analysis.sources import cache
@@ -23,13 +23,12 @@ from gwaudit.analysis.study.model import SourceSpec, Study
 _MAY_HOLD_SAMPLES = (Bystander.UNFINISHED, Bystander.ARCHIVE, Bystander.LINK, Bystander.FOREIGN)
 
 
-@dataclass
-class _Source:
+class _Source(Struct):
     """What one path of the study led to. What was passed over is relative to `location`."""
 
     location: Path
     files: list[FoundFile]
-    passed_over: dict[Path, Bystander] = field(default_factory=dict)
+    passed_over: dict[Path, Bystander] = {}
 
 
 def plan_events(study: Study) -> list[EventPlan]:

@@ -1,8 +1,9 @@
 """What readers hand to the stages: plain arrays under standard names, and what the file says about them."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
+
+from msgspec import Struct, field
 
 from gwaudit.analysis.arrays import Floats
 from gwaudit.analysis.records.base import Status
@@ -13,8 +14,7 @@ from gwaudit.analysis.study.model import SourceSpec
 Presence = Literal["present", "empty", "absent"]
 
 
-@dataclass(frozen=True)
-class Note:
+class Note(Struct, frozen=True):
     """Something a reader did or saw, such as a renamed column or swapped masses. Preflight shows each."""
 
     check: str
@@ -23,8 +23,7 @@ class Note:
     parameter: str = ""
 
 
-@dataclass
-class Samples:
+class Samples(Struct):
     """Contiguous float64 columns of one length, as stored: no row dropped, nothing derived or repaired.
 
     Weights are as stored too; preflight validates them.
@@ -46,8 +45,7 @@ class Samples:
         return sum(column.size for column in self.columns.values())
 
 
-@dataclass
-class StoredAnalysis:
+class StoredAnalysis(Struct):
     label: str
     posterior: Samples
     prior: Samples | None = None
@@ -63,14 +61,14 @@ class StoredAnalysis:
     # The cosmology that this format's publishers used, for deriving a redshift where none is declared.
     usual_cosmology: str = "Planck15"
     # The printed form of a Bilby prior for each parameter, such as "Uniform(minimum=0, maximum=0.99)".
-    analytic_priors: dict[str, str] = field(default_factory=dict)
+    analytic_priors: dict[str, str] = {}
     # The same, without ranges, where nothing is declared but the stored log prior shows the form.
-    confirmed_priors: dict[str, str] = field(default_factory=dict)
+    confirmed_priors: dict[str, str] = {}
     # "psds" and "calibration_envelope", for formats that can hold them.
-    products: dict[str, Presence] = field(default_factory=dict)
+    products: dict[str, Presence] = {}
     # The true values, where the signal was simulated.
-    injected: dict[str, float] = field(default_factory=dict)
-    notes: list[Note] = field(default_factory=list)
+    injected: dict[str, float] = {}
+    notes: list[Note] = []
 
     @property
     def waveform(self) -> str:
@@ -78,20 +76,18 @@ class StoredAnalysis:
         return model_name(self.approximant, self.settings.chosen_options, self.label)
 
 
-@dataclass
-class Release:
+class Release(Struct):
     """The content of one file."""
 
     format: str
     analyses: list[StoredAnalysis]
     writer: str = ""
-    notes: list[Note] = field(default_factory=list)
+    notes: list[Note] = []
     # Sibling files that HDF5 external links led to. They are inputs too.
     linked: tuple[Path, ...] = ()
 
 
-@dataclass(frozen=True)
-class SourceFile:
+class SourceFile(Struct, frozen=True):
     """One file of an event: `name` is the shortest tail of its path that is unique within the event."""
 
     name: str
@@ -103,8 +99,7 @@ class SourceFile:
     archive: Path | None = None
 
 
-@dataclass(frozen=True)
-class EventPlan:
+class EventPlan(Struct, frozen=True):
     name: str
     files: tuple[SourceFile, ...]
     notes: tuple[Note, ...] = ()

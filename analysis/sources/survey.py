@@ -3,9 +3,10 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
+
+from msgspec import Struct
 
 from gwaudit.analysis.errors import SourceError
 from gwaudit.analysis.parameters.names import is_physical
@@ -51,12 +52,11 @@ class Bystander(Enum):
     FOREIGN = "files of other kinds"
 
 
-@dataclass
-class Survey:
+class Survey(Struct):
     """Paths under one folder: the posteriors, damaged ones included, and the rest by the reason to pass them over."""
 
-    posteriors: list[Path] = field(default_factory=list)
-    passed_over: dict[Path, Bystander] = field(default_factory=dict)
+    posteriors: list[Path] = []
+    passed_over: dict[Path, Bystander] = {}
 
 
 def is_hidden(name: str) -> bool:

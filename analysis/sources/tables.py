@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from gwaudit.analysis.errors import SourceError
 from gwaudit.analysis.parameters.names import is_physical
@@ -19,10 +19,9 @@ _NAMES_AND_ROWS = (("parameter_names", "samples"), ("columns", "data"))
 _UNIT_KEYS = ("unit", "units", "Unit", "Units")
 
 
-@dataclass
-class StoredTable:
+class StoredTable(Struct):
     columns: Columns
-    units: Units = field(default_factory=dict)
+    units: Units = {}
 
 
 def _names_and_rows(node: Node) -> tuple[list[str], Node] | None:

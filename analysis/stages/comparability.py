@@ -1,6 +1,6 @@
 """Whether a parameter means the same in two analyses, and whether their priors allow the same values."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from gwaudit.analysis.parameters.catalogue import PARAMETERS, describe
 from gwaudit.analysis.priors.distribution import CONSTRAINT
@@ -14,8 +14,7 @@ from gwaudit.analysis.stats.marginal import Marginal
 _NOTABLE_SHARE = 0.01
 
 
-@dataclass(frozen=True)
-class CommonSupport:
+class CommonSupport(Struct, frozen=True):
     """The range that both priors allow, each posterior cut to it, and a sentence on who ends where."""
 
     low: float

@@ -1,10 +1,10 @@
 """Stage 4: where the individual analyses of an event disagree, pair by pair."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from gwaudit.analysis.arrays import Floats
@@ -38,8 +38,7 @@ _PRIORS_DIFFER = 2.0
 Pair = tuple[str, str, str, str]
 
 
-@dataclass(frozen=True)
-class _Side:
+class _Side(Struct, frozen=True):
     """One analysis's posterior or prior."""
 
     analysis: Analysis
@@ -49,8 +48,7 @@ class _Side:
     doubts: dict[str, str]
 
 
-@dataclass(frozen=True)
-class _Binned:
+class _Binned(Struct, frozen=True):
     """One side's parameter on the shared bins; dictionaries are by bin count."""
 
     marginal: Marginal

@@ -1,10 +1,10 @@
 """Stored columns against their recomputation from the other stored columns."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 
 from gwaudit.analysis.arrays import Floats, Integers
@@ -27,8 +27,7 @@ _FEWEST_TELLING_DIGITS = 3
 _LOST_DIRECTION = 0.2
 
 
-@dataclass(frozen=True)
-class Residuals:
+class Residuals(Struct, frozen=True):
     """For the table's `rows` that have weight and finite values. `allowed` bounds |recomputed - stored|."""
 
     rows: Integers
@@ -39,8 +38,7 @@ class Residuals:
     precision: Precision | None = None
 
 
-@dataclass(frozen=True)
-class _Check:
+class _Check(Struct, frozen=True):
     relation: Relation
     others: Table
     columns: frozenset[str]

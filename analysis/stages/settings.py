@@ -3,10 +3,11 @@
 import math
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import partial
 from operator import eq
 from typing import Any
+
+from msgspec import Struct
 
 from gwaudit.analysis.priors.joint import PARTS, JointPrior, Part
 from gwaudit.analysis.priors.wording import describe_part, form_of
@@ -54,8 +55,7 @@ def _agree(first: Any, second: Any) -> bool | None:
     )
 
 
-@dataclass(frozen=True)
-class Aspect:
+class Aspect(Struct, frozen=True):
     """One row of the table. `agree` gives None where it cannot tell."""
 
     name: str

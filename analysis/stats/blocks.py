@@ -1,9 +1,9 @@
 """Rows in blocks that are nearly independent of each other, which is what the wild bootstrap resamples."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from gwaudit.analysis.arrays import Floats, Integers
@@ -15,8 +15,7 @@ _ROWS_PER_BLOCK = 2
 _SORTED_SHARE = 0.9
 
 
-@dataclass(frozen=True)
-class Blocks:
+class Blocks(Struct, frozen=True):
     """`signs` is (replicates, blocks) of +-1. All parameters share it, which keeps their correlations.
 
     `inflation` is the factor on variances that makes up for what memory is left between blocks.

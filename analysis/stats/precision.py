@@ -1,9 +1,9 @@
 """The precision that a column was stored in, read from its values, whatever file it has passed through since."""
 
-from dataclasses import dataclass
 from decimal import Decimal
 
 import numpy as np
+from msgspec import Struct
 
 from gwaudit.analysis.arrays import Floats
 from gwaudit.analysis.stats.marginal import Marginal
@@ -18,8 +18,7 @@ _SINGLE_ERROR = 4 * float(np.finfo(np.float32).eps)
 _DOUBLE_ERROR = float(np.finfo(np.float64).eps)
 
 
-@dataclass(frozen=True)
-class Precision:
+class Precision(Struct, frozen=True):
     digits: int = 17
     decimals: int = 300
     single: bool = False

@@ -1,9 +1,10 @@
 """When two names, or two GPS times, are the same merger. Files, printed values and follow-ups are all matched here."""
 
 import re
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache
+
+from msgspec import Struct
 
 UNNAMED = "unnamed"
 # Detectors see a merger within 0.04 s of each other, and a name drops the fraction of its second.
@@ -50,8 +51,7 @@ def name_at(gps_time: float) -> str:
     return f"GPS{int(gps_time)}"
 
 
-@dataclass(frozen=True)
-class Merger:
+class Merger(Struct, frozen=True):
     """What is known of a merger: a name, and the GPS time that its samples or its follow-up give."""
 
     name: str = UNNAMED

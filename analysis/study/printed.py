@@ -1,8 +1,9 @@
 """Values as papers print them: a median and two distances from it, each rounded on its own."""
 
 import re
-from dataclasses import dataclass
 from decimal import ROUND_HALF_EVEN, Decimal
+
+from msgspec import Struct
 
 _NUMBER = r"\d+(?:\.\d+)?|\.\d+"
 _PRINTED = re.compile(
@@ -13,8 +14,7 @@ _PRINTED = re.compile(
 _DASHES = str.maketrans("\u2212\u2013", "--")
 
 
-@dataclass(frozen=True)
-class Printed:
+class Printed(Struct, frozen=True):
     """The median, then the upper and lower distances if given, with the step that each was rounded to."""
 
     values: tuple[Decimal, ...]

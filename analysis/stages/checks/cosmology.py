@@ -1,11 +1,12 @@
 """The cosmology that an analysis really used, read from its distances and redshifts."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
 from itertools import combinations
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from gwaudit.analysis.arrays import Floats, Integers
 from gwaudit.analysis.parameters.cosmology import COSMOLOGIES, Cosmology
@@ -29,8 +30,7 @@ _INTERPOLATION, _ENOUGH_ROWS = 1e-5, 20
 _DISTANCE = "luminosity_distance"
 
 
-@dataclass(frozen=True)
-class Fit:
+class Fit(Struct, frozen=True):
     """`misfit` is the relative error in distance that nine rows in ten stay within."""
 
     # Several, where the rows follow different ones, as a mixture's can.

@@ -1,10 +1,10 @@
 """Where an analysis's prior ends: as declared, or as a cliff in its samples shows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from math import inf
 
 import numpy as np
+from msgspec import Struct
 
 from gwaudit.analysis.parameters.catalogue import PARAMETERS
 from gwaudit.analysis.parameters.table import Table
@@ -35,8 +35,7 @@ _EXTREMAL_SPIN = 0.985
 _MARGINALISED = ("luminosity_distance", "geocent_time", "phase")
 
 
-@dataclass(frozen=True)
-class Bounds:
+class Bounds(Struct, frozen=True):
     """Ends seen in samples are uncertain by `margin`; an end that is not known is infinite."""
 
     low: float = -inf

@@ -1,7 +1,6 @@
 """One event's records as the bytes of every format. It touches no file, so it can run on any worker."""
 
 from functools import partial
-from importlib import import_module
 from typing import Any, NamedTuple
 
 from gwaudit.analysis.execution.forks import side_by_side
@@ -65,12 +64,6 @@ def _all_but_files(results: Results, formats: frozenset[str], pictures: list[Pic
     html = event_html(results, summary, pictures) if "html" in formats else None
     violins = event_violins(results, summary.entry) if summary.entry and formats & PICTURE_FORMATS else {}
     return Rendered(summary, json_rows(results) if "json" in formats else {}, {}, html, violins)
-
-
-def import_figures() -> None:
-    """What drawing and saving them would import, each in its own fork."""
-    for module in ("gwaudit.analysis.report.figures.drawing", "matplotlib.backends.backend_pdf"):
-        import_module(module)
 
 
 def _pictures(results: Results, formats: frozenset[str], processes: int) -> list[Picture]:

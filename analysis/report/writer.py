@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -114,6 +115,13 @@ class ReportWriter:
             if "html" in self._formats:
                 self._pages.finish(versions, self._study.seed if self._study else None)
         seal(self._staging, self._started, versions, self._inputs, self._study)
+
+
+def import_ahead(formats: frozenset[str]) -> None:
+    """What an export would otherwise import with every other core waiting."""
+    figures = ("gwaudit.analysis.report.figures.drawing", "matplotlib.backends.backend_pdf")
+    for module in ("importlib.metadata", *(figures if formats & PICTURE_FORMATS else ())):
+        import_module(module)
 
 
 def export(

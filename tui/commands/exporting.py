@@ -3,6 +3,7 @@
 from argparse import Namespace
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from gwaudit.analysis.errors import UsageError
@@ -14,15 +15,14 @@ from gwaudit.analysis.records.base import Stage
 from gwaudit.analysis.records.messages import EventFinished, Message, Planned, Progress, StageFinished
 from gwaudit.analysis.records.results import Results
 from gwaudit.analysis.report.formats import DEFAULT_FORMATS, NO_PLOTS
-from gwaudit.analysis.report.rendering import import_figures
 from gwaudit.analysis.report.reopen import open_report
-from gwaudit.analysis.report.writer import ReportWriter, by_event
+from gwaudit.analysis.report.writer import ReportWriter, by_event, import_ahead
 from gwaudit.analysis.study.model import Study
 from gwaudit.tui.commands.console import BLOCKED, FAILED, PASSED, ProgressLine, complain, say
 
 
 def audit(study: Study, stages: tuple[Stage, ...], options: Namespace) -> int:
-    meanwhile = None if options.no_plots else import_figures
+    meanwhile = partial(import_ahead, _formats(options))
     with (
         Workers(options.jobs, options.scheduler) as workers,
         closing(run_on(workers, study, stages, jobs=options.jobs, meanwhile=meanwhile)) as messages,
@@ -36,13 +36,17 @@ def export_again(path: Path, options: Namespace) -> int:
     return _export(events, options, report.study, None)
 
 
+def _formats(options: Namespace) -> frozenset[str]:
+    return NO_PLOTS if options.no_plots else DEFAULT_FORMATS
+
+
 def _export(
     events: Iterable[tuple[Results, Mapping[str, Path]]],
     options: Namespace,
     study: Study | None,
     workers: Workers | None,
 ) -> int:
-    formats, last = NO_PLOTS if options.no_plots else DEFAULT_FORMATS, Results()
+    formats, last = _formats(options), Results()
     with ReportWriter(
         options.out, study=study, formats=formats, workers=workers, processes=processes_for(options.jobs)
     ) as writer:

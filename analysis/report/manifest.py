@@ -4,6 +4,7 @@ import json
 import platform
 import sys
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -58,11 +59,16 @@ def now() -> str:
 
 
 def software_versions(*, figures: bool, followup: bool) -> dict[str, str]:
-    from importlib.metadata import version  # slow to import, and reopening does not need it
-
     names = ["gwaudit", "numpy", "scipy", "h5py"] + ["matplotlib"] * figures + ["lalsuite", "numba"] * followup
     loaded = {name: getattr(sys.modules.get(name), "__version__", None) for name in names}
-    return {name: known or version(name) for name, known in loaded.items()} | {"python": platform.python_version()}
+    return {name: known or _installed(name) for name, known in loaded.items()} | {"python": platform.python_version()}
+
+
+@cache
+def _installed(name: str) -> str:
+    from importlib.metadata import version  # slow to import, and reopening does not need it
+
+    return version(name)
 
 
 def manifest_text(manifest: Manifest) -> bytes:

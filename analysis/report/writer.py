@@ -118,10 +118,11 @@ class ReportWriter:
 
 
 def import_ahead(formats: frozenset[str]) -> None:
-    """What an export would otherwise import with every other core waiting."""
-    figures = ("gwaudit.analysis.report.figures.drawing", "matplotlib.backends.backend_pdf")
-    for module in ("importlib.metadata", *(figures if formats & PICTURE_FORMATS else ())):
-        import_module(module)
+    """What an export would otherwise load with every other core waiting."""
+    if formats & PICTURE_FORMATS:
+        import_module("gwaudit.analysis.report.figures.drawing")
+        import_module("matplotlib.backends.backend_pdf")
+    software_versions(figures=False, followup=False)
 
 
 def export(

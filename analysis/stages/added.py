@@ -80,8 +80,7 @@ def audit_added(event: Event, added: Analysis, verified: Results) -> Results:
     results.findings += (structs.replace(row, stage="followup") for row in selection.findings if row.label)
     results.published += _published(whole)
     for analysis in alone.analyses:
-        for name in alone.parameters():
-            results.extend(summarise([analysis], name))
+        results.extend(summarise(alone))
         results.extend(locate(alone, {analysis: fit_sky(alone, analysis)}, {analysis: {}}))
         results.extend(resolved_information(alone, analysis, Results()))
         for step in information_steps(alone, Results()):

@@ -1,6 +1,6 @@
 """Medians and 90% intervals of every parameter."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
@@ -18,10 +18,14 @@ from gwaudit.analysis.stats.marginal import Marginal
 HEADLINE_TILT = "tilt_1_infinity"
 
 
-def summarise(analyses: Iterable[Analysis], name: str) -> Results:
-    marginals = {each: each.posterior.marginal(name) for each in analyses if name in each.posterior}
-    summaries = [row for analysis, marginal in marginals.items() for row in _intervals(analysis, name, marginal)]
-    return Results(summaries=summaries, histograms=_histograms(name, marginals))
+def summarise(event: Event) -> Results:
+    results = Results()
+    for name in event.parameters():
+        marginals = {each: each.posterior.marginal(name) for each in event.analyses if name in each.posterior}
+        for analysis, marginal in marginals.items():
+            results.summaries += _intervals(analysis, name, marginal)
+        results.histograms += _histograms(name, marginals)
+    return results
 
 
 def doubted(summary: Summary, doubt: str) -> Summary:

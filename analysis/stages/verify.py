@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from operator import itemgetter
+from typing import Any
 
 from gwaudit.analysis.execution.forks import side_by_side
 from gwaudit.analysis.records.results import Results
@@ -19,32 +20,29 @@ from gwaudit.analysis.stages.doubts import faulty_columns, suspects
 from gwaudit.analysis.stages.event import Analysis, Event
 from gwaudit.analysis.stages.identities import check_identities
 from gwaudit.analysis.stages.published import check_published
-from gwaudit.analysis.stages.sky import FittedSky, fit_sky, locate
+from gwaudit.analysis.stages.sky import fit_sky, locate
 from gwaudit.analysis.stages.summaries import doubted, missing_headline_tilt, summarise
 
 
 def verify(event: Event, selected: Event, processes: int = 1) -> Results:
     """The checks are of the rows as stored, and the summaries of those that the study selects."""
-    steps: list[Callable[[], Results | FittedSky | None]] = [
-        *(partial(fit_sky, selected, analysis) for analysis in selected.analyses),
+    steps: list[Callable[[], Any]] = [
+        partial(summarise, selected),  # first, so that this process keeps the sorted columns for the later stages
         *(partial(check_analysis, event, analysis) for analysis in event.analyses),
+        *(partial(fit_sky, selected, analysis) for analysis in selected.analyses),
         lambda: Results(findings=list(check_mixtures(event))),
         partial(check_published, event),
-        *(partial(summarise, selected.analyses, name) for name in selected.parameters()),
     ]
-    results, skies = Results(), {}
-    for index, done in sorted(side_by_side(steps, processes), key=itemgetter(0)):
-        if isinstance(done, Results):
-            results.extend(done)
-        else:
-            skies[selected.analyses[index]] = done
+    results, fitted = Results(), []
+    for _, done in sorted(side_by_side(steps, processes), key=itemgetter(0)):
+        results.extend(done) if isinstance(done, Results) else fitted.append(done)
     doubts = {analysis: suspects(analysis, results) for analysis in selected.analyses}
     by_name = {(analysis.source, analysis.label): causes for analysis, causes in doubts.items()}
     results.summaries = [
         *(row for analysis in selected.analyses for row in missing_headline_tilt(selected, analysis)),
         *(doubted(row, by_name[row.source, row.label].get(row.parameter, "")) for row in results.summaries),
     ]
-    results.extend(locate(selected, skies, doubts))
+    results.extend(locate(selected, dict(zip(selected.analyses, fitted, strict=True)), doubts))
     results.summaries.sort(key=lambda summary: (summary.source, summary.label, summary.parameter))
     return results
 

@@ -14,7 +14,8 @@ def fingerprints(columns: Sequence[Floats]) -> NDArray[np.uint64]:
     """A 64-bit hash of each row's exact values."""
     hashes = np.zeros(len(columns[0]), dtype=np.uint64)
     for column in columns:
-        hashes = (hashes ^ column.view(np.uint64)) * _MIXER
+        hashes ^= column.view(np.uint64)
+        hashes *= _MIXER
         hashes ^= hashes >> np.uint64(32)
     return hashes
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from gwaudit.analysis.execution.child import may_fork
 from gwaudit.analysis.execution.forks import side_by_side
 from gwaudit.analysis.execution.workers import Workers
 from gwaudit.analysis.records.audit import StageRun
@@ -19,6 +20,7 @@ from gwaudit.analysis.stages.differences import difference_steps
 from gwaudit.analysis.stages.divergence import divergence_steps
 from gwaudit.analysis.stages.followup.stage import follow_up, warm_up
 from gwaudit.analysis.stages.information import information_steps
+from gwaudit.analysis.stages.noise import draw_ahead
 from gwaudit.analysis.stages.preflight import Inventory, InventoryTaker, take_inventory
 from gwaudit.analysis.stages.release_check.stage import check_release
 from gwaudit.analysis.stages.resolved import resolved_information
@@ -79,7 +81,8 @@ def _run_stage(
 ) -> Iterator[Progress | Results]:
     event, processes = inventory.event, task.processes
     if stage == "verify":
-        yield verify(inventory.as_stored or event, event, processes)
+        ahead = partial(draw_ahead, event, task.stages if processes > 1 and may_fork() else ())
+        yield verify(inventory.as_stored or event, event, processes, partial(_without_results, ahead))
     elif stage == "information":
         resolved: list[Callable[[], Results]] = [
             partial(resolved_information, event, analysis, verified) for analysis in event.analyses
@@ -104,7 +107,7 @@ def _run_stage(
 
 
 def _without_results(chore: Callable[[], object]) -> Results:
-    with suppress(Exception):  # the caller meets the same fault, and it is not the stage's
+    with suppress(Exception):  # whatever needs its work meets the same fault, and is the one to report it
         chore()
     return Results()
 

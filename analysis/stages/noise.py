@@ -1,5 +1,6 @@
 """Resampling an analysis's rows on fixed bins: bootstraps, and the noise floor of JS between two random halves."""
 
+from collections.abc import Collection
 from functools import cached_property
 
 import numpy as np
@@ -7,9 +8,10 @@ import numpy as np
 from gwaudit.analysis.arrays import Floats, Integers
 from gwaudit.analysis.parameters.table import Table
 from gwaudit.analysis.records.audit import Kind
-from gwaudit.analysis.records.base import BIN_COUNTS
+from gwaudit.analysis.records.base import BIN_COUNTS, Stage
 from gwaudit.analysis.stages.checks.contents import NOTABLE_REPEATS, intrinsic_fingerprints, repeated_share
 from gwaudit.analysis.stages.event import Analysis, Event
+from gwaudit.analysis.stages.independence import blocks_of
 from gwaudit.analysis.stats import resampling
 from gwaudit.analysis.stats.bins import at_each_bin_count
 from gwaudit.analysis.stats.js import js_replicates
@@ -26,11 +28,26 @@ def resampler_of(event: Event, analysis: Analysis, kind: Kind, table: Table) -> 
     return event.once(("resampler", table), lambda: Resampler(event, analysis, kind, table))
 
 
+def draw_ahead(event: Event, stages: Collection[Stage]) -> None:
+    """The resamplings that these stages will use. Each of their forks would otherwise make the same ones again."""
+    compared = event.individuals if "divergence" in stages and len(event.individuals) > 1 else []
+    for analysis in event.analyses:
+        if analysis in compared or (analysis.prior and "information" in stages):
+            blocks_of(event, analysis)
+            resampler_of(event, analysis, "posterior", analysis.posterior).draw_ahead()
+            if analysis.prior:
+                resampler_of(event, analysis, "prior", analysis.prior).draw_ahead()
+
+
 class Resampler:
     def __init__(self, event: Event, analysis: Analysis, kind: Kind, table: Table) -> None:
         self._table, self._rows = table, int(table.weighted_rows.sum())
         self._kind, self._stream = kind, event.streams(analysis)
         self._drawn_sides: dict[int, resampling.Bytes] = {}
+
+    def draw_ahead(self) -> None:
+        if self._table.weights is None and self._rows <= _MOST_SHARED_ROWS:
+            _ = self._bootstraps
 
     def bootstrap(self, name: str, marginal: Marginal, edges: Floats) -> Integers:
         """Bin counts; shape (500, bins)."""

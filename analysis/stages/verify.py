@@ -24,10 +24,20 @@ from gwaudit.analysis.stages.sky import fit_sky, locate
 from gwaudit.analysis.stages.summaries import doubted, missing_headline_tilt, summarise
 
 
-def verify(event: Event, selected: Event, processes: int = 1) -> Results:
-    """The checks are of the rows as stored, and the summaries of those that the study selects."""
+def verify(
+    event: Event, selected: Event, processes: int = 1, meanwhile: Callable[[], object] = lambda: None
+) -> Results:
+    """The checks are of the rows as stored, and the summaries of those that the study selects.
+
+    This process does `meanwhile` and the summaries, since the later stages use what those leave in it.
+    """
+
+    def here() -> Results:
+        meanwhile()
+        return summarise(selected)
+
     steps: list[Callable[[], Any]] = [
-        partial(summarise, selected),  # first, so that this process keeps the sorted columns for the later stages
+        here,
         *(partial(check_analysis, event, analysis) for analysis in event.analyses),
         *(partial(fit_sky, selected, analysis) for analysis in selected.analyses),
         lambda: Results(findings=list(check_mixtures(event))),

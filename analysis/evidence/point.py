@@ -26,6 +26,9 @@ from gwaudit.analysis.priors.spins import SPIN_PRIORS
 
 _OTHER_PRIOR_SHARE = 0.4  # of the proposal, against 1 for the spin prior in use
 _FEWEST_EFFECTIVE = 200  # below this the error of the error is too large, whatever the target
+# An inefficient proposal may well have missed a mode. It needs this over its efficiency in samples, up to a limit.
+_WARINESS, _MOST_WARY = 70, 1200
+_HEAVY_TAIL, _INEFFICIENT = 0.7, 0.05  # together the mark of a peak that was touched but never covered
 KEPT_DRAWS = 8000
 _FEWEST_ROUNDS = 2
 _MASS_RATIO_BINS = 15
@@ -66,7 +69,8 @@ def run_point(task: PointTask, progress: Callable[[RunningEstimate], None] = lam
     def shortfall(draws: Draws) -> float:
         result = report("integrate", sampler.evaluations, draws)
         variance = (result.error / task.target_error) ** 2 / (1 - CORRECTION_SHARE**2)
-        return max(variance, wanted_size / max(result.effective_samples, 1))
+        wary_size = min(_WARINESS * len(draws.rows) / max(result.effective_samples, 1), _MOST_WARY)
+        return max(variance, max(wanted_size, wary_size) / max(result.effective_samples, 1))
 
     with threadpool_limits(1):
         space = restricted_space(sources_of(task.problem), task.point, task.restriction, rng)
@@ -83,6 +87,11 @@ def run_point(task: PointTask, progress: Callable[[RunningEstimate], None] = lam
         evidence.flags[NOT_CONVERGED] = (
             f"not converged after {sampler.evaluations:,} evaluations: the error is {evidence.ln_evidence_error:.2g} "
             f"against a target of {task.target_error:g}, from {result.effective_samples:.0f} effective samples"
+        )
+    elif result.tail_shape > _HEAVY_TAIL and evidence.efficiency < _INEFFICIENT:
+        evidence.flags[NOT_CONVERGED] = (
+            f"not converged after {sampler.evaluations:,} evaluations: a few draws carry so much of the weight (tail "
+            f"shape {result.tail_shape:.2f}) that the error may be several times too small; lower `target_error`"
         )
     return replace(evidence, evaluations=sampler.evaluations, proposal=proposal)
 

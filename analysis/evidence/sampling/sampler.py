@@ -30,7 +30,7 @@ _LONGEST_SEARCH, _FEWEST_ROUNDS = 60, 4
 _SEARCH_SIZE = 250  # effective points that a proposal is fitted to, at the least
 _FOCUS_SIZE, _FOCUS_COMPONENTS, _FOCUS_SHARE = 30, 3, 1.5
 _CANDIDATES, _BY_LOT, _TRUST = 5, 0.3, 0.7
-_FIT_POINTS, _LEARNING_POINTS, _PROBED_POINTS = 3000, 400, 6
+_FIT_POINTS, _SHEAR_POINTS, _LEARNING_POINTS, _PROBED_POINTS = 3000, 1500, 400, 6
 # The last two are defensive: a share s of prior draws bounds every weight by f / s.
 _TIGHT_SHARE, _BROAD_SHARE, _PRIOR_SHARE = 0.75, 0.22, 0.03
 # Added to those: the least once the search has settled, and the most while it has not.
@@ -39,7 +39,7 @@ _HINT_SHARE = 0.25  # likewise, for as long as the fits rest on few points
 # Far-flung draws are the dearest, so fewer are made once a hint, or a similar integrand, has searched the prior.
 _SEARCHED_PRIOR_SHARE, _SCOUTED_PRIOR_SHARE = 0.001, 0.005
 _HINT_COMPONENTS = 80  # a hint holds the hint that it came from, and so on
-_CURVED_FROM = 0.2  # the inverse temperature above which one ridge is likely to be all that is left
+_CURVED_FROM = 0.1  # the inverse temperature above which one ridge is likely to be all that is left
 _STRETCHED_SHARE, _STRETCH = 0.15, 0.7  # of the fit smeared along the ridge, in units of the prior's width
 _EXPORTED_DRAWS, _EXPORTED_COMPONENTS = 2500, 20
 _MOST_TRIES, _LARGEST_BATCH = 300, 20_000  # draws for each one inside the support, and at a time
@@ -148,8 +148,9 @@ class Sampler:
             excess, size = shortfall(draws), len(draws.points)
             if (excess <= 1 and len(kept) >= rounds) or self.evaluations >= budget:
                 return draws
-            self._adapt()
             count = int(np.clip(1.1 * size * (excess - 1), _LAST_ROUND, max(_ROUND, size / 2)))
+            if count > _LAST_ROUND:
+                self._adapt()
             if len(kept) >= _FEWEST_ROUNDS and excess > 4 and budget - self.evaluations > 2 * size:
                 # An early round found something late. If the proposal covers it by now, starting afresh is cheaper
                 # than diluting that weight.
@@ -220,9 +221,10 @@ class Sampler:
         return beta
 
     def _fitted(self, points: Floats, weights: Floats, beta: float, sharper: Floats | None) -> Mixture | Curved:
-        ridge, other_modes = self._integrand.ridge, self._integrand.other_modes
-        rows, thinned = thin(weights, _FIT_POINTS // 2, self._rng)
-        shear = Shear.fitted(ridge, points[rows], thinned) if ridge and beta > _CURVED_FROM else None
+        ridge, other_modes, shear = self._integrand.ridge, self._integrand.other_modes, None
+        if ridge and beta > _CURVED_FROM:
+            rows, thinned = thin(weights if sharper is None else np.sqrt(weights * sharper), _SHEAR_POINTS, self._rng)
+            shear = Shear.fitted(ridge, points[rows], thinned)
         straight = shear.straighten(points) if shear else points
         # Fits from different starts leave fewer gaps together than any one of them.
         first, second, third = (self._fit(each, weights).widened(1.05) for each in (straight, straight, points))
@@ -230,9 +232,9 @@ class Sampler:
         followers.append((_BROAD_SHARE, self._fit(straight, np.sqrt(weights)).widened(1.2)))
         if other_modes:
             followers.append((_OTHER_MODE_SHARES[beta < 1], other_modes(first)))
-        plain = [(_TIGHT_SHARE / 3, third), (self._prior_share, self._prior)]
         if sharper is not None:
-            plain.append((_FOCUS_SHARE * (1 - beta), self._focused(points, weights, sharper)))
+            followers.append((_FOCUS_SHARE * (1 - beta), self._focused(straight, weights, sharper)))
+        plain = [(_TIGHT_SHARE / 3, third), (self._prior_share, self._prior)]
         if self._hint:
             plain.append((_HINT_SHARE * _SEARCH_SIZE / effective_size(weights), self._hint))
         if not shear:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
-from itertools import chain
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -17,7 +16,7 @@ from gwaudit.analysis.evidence.search import Search
 from gwaudit.analysis.evidence.shares import signals
 from gwaudit.analysis.evidence.space import Space
 
-_SAMPLES, _CANDIDATES = 1500, 48
+_SAMPLES, _BEST = 1500, 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,10 +58,14 @@ def run_scout(task: ScoutTask, progress: Callable[[int], None] = lambda _: None)
     return Scout(problem.waveform, samples, asdict(sampler.as_hint()))
 
 
-def best_signals(scout: Scout, problem: Problem) -> Complexes:
-    """By detector and frequency: of the scout's best samples, the one that best fits these data, or else no signal."""
-    best = np.unique(scout.samples["log_likelihood"], return_index=True)[1][-_CANDIDATES:]
+def mean_signals(scout: Scout, problem: Problem) -> Complexes:
+    """By detector and frequency: the mean signal of the scout's best samples, or none if that fits these data worse.
+
+    The one best sample fits more of the noise, and differently for each seed.
+    """
+    best = np.unique(scout.samples["log_likelihood"], return_index=True)[1][-_BEST:]
     samples = {name: values[best] for name, values in scout.samples.items()}
     strain, weights = np.array([detector.strain for detector in problem.detectors]), problem.inner_product_weights
-    candidates = chain([np.zeros_like(strain)], signals(samples, replace(problem, waveform=scout.waveform), len(best)))
-    return min(candidates, key=lambda signal: float((np.abs(strain - signal) ** 2 * weights).sum()))
+    nothing = np.zeros_like(strain)
+    mean = sum(signals(samples, replace(problem, waveform=scout.waveform), len(best)), nothing) / len(best)
+    return min(nothing, mean, key=lambda signal: float((np.abs(strain - signal) ** 2 * weights).sum()))

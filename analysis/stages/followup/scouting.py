@@ -12,7 +12,7 @@ from gwaudit.analysis.errors import AuditError
 from gwaudit.analysis.evidence.binaries import as_binaries
 from gwaudit.analysis.evidence.checks import FAINTEST_SNR
 from gwaudit.analysis.evidence.problem import Problem
-from gwaudit.analysis.evidence.scout import Scout, ScoutTask, best_signals, run_scout
+from gwaudit.analysis.evidence.scout import Scout, ScoutTask, mean_signals, run_scout
 from gwaudit.analysis.evidence.search import quick_model
 from gwaudit.analysis.execution.jobs import Failed, Update
 from gwaudit.analysis.records.followup import BASELINE
@@ -54,15 +54,13 @@ class Scouting:
         scout = yield from self._search(self._fitted(self.prepared.problems, None)[BASELINE], None, harmonics=False)
         lengthened = self._fit_segment(scout)
         prepared, plain = self.prepared, self.prepared.problems
-        signals = best_signals(scout, plain[BASELINE])
-        prepared.problems = self._fitted(plain, signals)
-        snr = np.sqrt((np.abs(signals) ** 2 * prepared.problems[BASELINE].inner_product_weights).sum())
+        signals = self._fit_noise(plain, scout)
+        snr = float(np.sqrt((np.abs(signals) ** 2 * prepared.problems[BASELINE].inner_product_weights).sum()))
         if lengthened or snr > _LOUD:
-            scout = yield from self._search(prepared.problems[BASELINE], scout, harmonics=bool(snr > _LOUD))
-        yield "fitting the noise and looking for glitches"
+            scout = yield from self._search(prepared.problems[BASELINE], scout, harmonics=snr > _LOUD)
+            signals = self._fit_noise(plain, scout)
+        yield "looking for glitches"
         with threadpool_limits(1):
-            signals = best_signals(scout, prepared.problems[BASELINE])
-            prepared.problems, prepared.scout = self._fitted(plain, signals), scout
             self.results.glitches = list(GlitchTest(prepared, plain[BASELINE], signals).run())
             by_name = dict(zip(prepared.recordings, signals, strict=True))
             self.results.noise_bands = list(psds.check_bands(prepared, plain, by_name))
@@ -70,6 +68,13 @@ class Scouting:
         for data, before, signal in zip(final.detectors, plain[BASELINE].detectors, signals, strict=True):
             self.results.noise_spectra.append(traces.noise_spectrum(event, final, data, signal, roll_off))
             self.results.spectrograms.append(traces.spectrogram(event, final, before))
+
+    def _fit_noise(self, plain: dict[str, Problem], scout: Scout) -> Complexes:
+        """The signal that was taken out for it."""
+        with threadpool_limits(1):
+            signals = mean_signals(scout, plain[BASELINE])
+        self.prepared.problems, self.prepared.scout = self._fitted(plain, signals), scout
+        return signals
 
     def _fitted(self, plain: dict[str, Problem], signals: Complexes | None) -> dict[str, Problem]:
         if signals is None:

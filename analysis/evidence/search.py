@@ -22,13 +22,13 @@ from gwaudit.analysis.evidence.waveforms import model
 from gwaudit.analysis.priors.binary import Range
 
 _QUICK_SNR, _QUICK_REFINEMENT = 5.0, 1.0  # a resolution that errs by about 0.3 in ln L
-_MOST_QUICK_ROUNDS, _NEARLY_THERE = 6, 0.5  # what takes longer is better learnt from the whole model
+_NEARLY_THERE = 0.5  # an inverse temperature
+_MOST_QUICK_ROUNDS = 6  # what takes longer is better learnt from the whole model
 _UNLIKE = 1.2  # the scatter in ln L between the dominant harmonic and the whole model, beyond which it misleads
-_ROUGHLY_THERE = 0.7  # an inverse temperature
 _MOST_SEARCH_EFFORT = 1000  # extrinsic draws for one binary; the search can bear more noise
 _ROUNDS_BETWEEN_TUNINGS = 5
 # A rough search ends when the ln L of the binary of this rank has gained less than so much in so many rounds.
-_PEAK_RANK, _ROUGH_GAIN, _ROUGH_ROUNDS = 10, 1.0, 3
+_PEAK_RANK, _ROUGH_GAIN, _ROUGH_ROUNDS = 10, 0.5, 3
 # Merger times count if a binary within this of the best ln L, or of the largest ln weight, has them.
 _LIKELY, _WEIGHTY, _TIME_MARGIN = 12.0, 9.0, 0.02
 _FAR_ABOVE_NOISE = 28.0  # in ln L, an SNR of about 9; the noise at other times then has under 1e-3 of the evidence
@@ -77,8 +77,8 @@ class Search:
         peaks: list[float] = []
         for beta in self._sampler.rounds(self._budget, self._between_rounds):
             peaks.append(float(np.sort(self._sampler.history.draws().rows["ln_marginal"])[-_PEAK_RANK:][0]))
-            stalled = len(peaks) > _ROUGH_ROUNDS and peaks[-1] < peaks[-1 - _ROUGH_ROUNDS] + _ROUGH_GAIN
-            if beta > _ROUGHLY_THERE or stalled:
+            patience = 1 if beta > _NEARLY_THERE else _ROUGH_ROUNDS
+            if beta == 1 or (len(peaks) > patience and peaks[-1] < peaks[-1 - patience] + _ROUGH_GAIN):
                 break
         return self._sampler
 

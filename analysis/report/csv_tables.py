@@ -40,9 +40,16 @@ def csv_rows(results: Results) -> dict[str, bytes]:
     tables = {name: table for name, table in results.tables().items() if table and name in COLUMNS}
     special = {"histograms": _histogram_lines(results), "densities": map(density_lines, results.densities)}
     return {
-        name: b"".join(special[name]) if name in special else lines(map(attrgetter(*COLUMNS[name]), table))
+        name: _gathered(special[name]) if name in special else lines(map(attrgetter(*COLUMNS[name]), table))
         for name, table in tables.items()
     }
+
+
+def _gathered(blocks: Iterable[bytes]) -> bytes:
+    """`join` would first keep every block, and so touch twice the memory."""
+    text = io.BytesIO()
+    text.writelines(blocks)
+    return text.getvalue()
 
 
 def lines(rows: Iterable[Iterable[Any]]) -> bytes:

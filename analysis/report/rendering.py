@@ -30,11 +30,14 @@ class Rendered(NamedTuple):
 def render_event(results: Results, formats: frozenset[str], processes: int = 1) -> Rendered:
     results = canonical(results)
     pictures = _pictures(results, formats, processes)
-    # The files are the largest result, and this process takes the first step.
-    steps = [partial(step, results, formats, pictures) for step in (_files, _all_but_files)]
-    done: dict[int, Any] = dict(side_by_side(steps, processes))
-    rendered: Rendered = done[1]
-    return rendered._replace(files=done[0])
+
+    def bulk() -> tuple[dict[str, bytes], dict[str, bytes]]:
+        return json_rows(results) if "json" in formats else {}, _files(results, formats, pictures)
+
+    # The first step stays in this process, so its megabytes are not sent back.
+    done: dict[int, Any] = dict(side_by_side([bulk, partial(_overview, results, formats, pictures)], processes))
+    (json, files), (summary, html, violins) = done[0], done[1]
+    return Rendered(summary, json, files, html, violins)
 
 
 def _files(results: Results, formats: frozenset[str], pictures: list[Picture]) -> dict[str, bytes]:
@@ -59,11 +62,13 @@ def _files(results: Results, formats: frozenset[str], pictures: list[Picture]) -
     return files
 
 
-def _all_but_files(results: Results, formats: frozenset[str], pictures: list[Picture]) -> Rendered:
+def _overview(
+    results: Results, formats: frozenset[str], pictures: list[Picture]
+) -> tuple[Digest, EventHtml | None, dict[str, Violin]]:
     summary = digest(results)
     html = event_html(results, summary, pictures) if "html" in formats else None
     violins = event_violins(results, summary.entry) if summary.entry and formats & PICTURE_FORMATS else {}
-    return Rendered(summary, json_rows(results) if "json" in formats else {}, {}, html, violins)
+    return summary, html, violins
 
 
 def _pictures(results: Results, formats: frozenset[str], processes: int) -> list[Picture]:

@@ -1,5 +1,6 @@
 """One event's records as the bytes of every format. It touches no file, so it can run on any worker."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -35,7 +36,8 @@ def render_event(results: Results, formats: frozenset[str], processes: int = 1) 
         return json_rows(results) if "json" in formats else {}, _files(results, formats, pictures)
 
     # The first step stays in this process, so its megabytes are not sent back.
-    done: dict[int, Any] = dict(side_by_side([bulk, partial(_overview, results, formats, pictures)], processes))
+    steps: list[Callable[[], Any]] = [bulk, partial(_overview, results, formats, pictures)]
+    done = dict(side_by_side(steps, processes))
     (json, files), (summary, html, violins) = done[0], done[1]
     return Rendered(summary, json, files, html, violins)
 

@@ -8,6 +8,7 @@ import numpy as np
 from gwaudit.analysis.arrays import Complexes, Floats
 
 EXTRINSIC = ("luminosity_distance", "ra", "dec", "psi", "geocent_time")
+EARTH_RADIUS = 0.0214  # light seconds
 SIDEREAL_RATE = 7.292115855e-5  # radians per second
 _RUN = 128
 

@@ -14,11 +14,12 @@ from gwaudit.analysis.errors import UsageError
 from gwaudit.analysis.evidence.binaries import Binaries
 from gwaudit.analysis.evidence.fast.marginal import MarginalLikelihood
 from gwaudit.analysis.evidence.fast.resolution import resolve
-from gwaudit.analysis.evidence.integrand import Posterior
 from gwaudit.analysis.evidence.problem import Problem
 from gwaudit.analysis.evidence.sampling.history import Draws
-from gwaudit.analysis.evidence.sampling.sampler import Emphasis, Sampler
+from gwaudit.analysis.evidence.sampling.integrand import Emphasis
+from gwaudit.analysis.evidence.sampling.sampler import Sampler
 from gwaudit.analysis.evidence.space import Space
+from gwaudit.analysis.evidence.target import Target
 from gwaudit.analysis.evidence.waveforms import chirp_track
 
 _DRAWS_PER_RADIAN = 12  # of dephasing across the prior's chirp masses; a peak is about one radian wide
@@ -47,7 +48,7 @@ def locate(
     highest = frequencies[np.searchsorted(np.cumsum(power), _POWER * power.sum())] if power.any() else np.inf
     aligned = replace(problem.below(highest), waveform="IMRPhenomXAS")
     likelihood = MarginalLikelihood(aligned, resolve(aligned, space.lightest_binary(), _SNR, _REFINEMENT), _EFFORT)
-    sampler = Sampler(Posterior(space, likelihood).integrand(emphasis), rng)
+    sampler = Sampler(Target(space, likelihood).integrand(emphasis), rng)
     first_round = min(_first_round_size(space, frequencies, power, time_to_merger), budget // 3)
     sampler.seed(first_round // 4)
     if not _heavy_signal_in(sampler.history.draws().rows, space):

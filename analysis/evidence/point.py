@@ -61,13 +61,13 @@ def run_point(task: PointTask, progress: Callable[[RunningEstimate], None] = lam
     rng = np.random.default_rng(task.seed)
     wanted_size = max(task.min_effective_samples, _FEWEST_EFFECTIVE)
 
-    def report(phase: Phase, evaluations: int, draws: Draws) -> MeanWeight:
-        result = estimate(draws.ln_weights, sifted=True)
+    def report(phase: Phase, evaluations: int, draws: Draws, fixed: float = 0.0) -> MeanWeight:
+        result = estimate(draws.ln_weights, fixed)
         progress(RunningEstimate(phase, evaluations, result.ln_mean, result.error))
         return result
 
     def shortfall(draws: Draws) -> float:
-        result = report("integrate", sampler.evaluations, draws)
+        result = report("integrate", sampler.evaluations, draws, sampler.fixed)
         variance = (result.error / task.target_error) ** 2 / (1 - CORRECTION_SHARE**2)
         wary_size = min(_WARINESS * len(draws.rows) / max(result.effective_samples, 1), _MOST_WARY)
         return max(variance, max(wanted_size, wary_size) / max(result.effective_samples, 1))
@@ -79,7 +79,7 @@ def run_point(task: PointTask, progress: Callable[[RunningEstimate], None] = lam
         sampler = Search(task.problem, space, rng, task.max_evaluations, searching, task.hints, emphasis).thoroughly()
         proposal = asdict(sampler.as_hint())
         draws = sampler.integrate(shortfall, task.max_evaluations, _FEWEST_ROUNDS)
-        result = report("correct", sampler.evaluations, draws)
+        result = report("correct", sampler.evaluations, draws, sampler.fixed)
         evidence = conclude(
             task.problem, draws.rows, draws.ln_weights, result, task.target_error, rng, exact=task.exact
         )

@@ -13,8 +13,8 @@ from gwaudit.analysis.evidence.problem import Point
 from gwaudit.analysis.evidence.restriction import DERIVED, ForbiddenError, Restriction, Sources, restricted_space
 from gwaudit.analysis.evidence.results import Parameters
 from gwaudit.analysis.evidence.sampling.history import Draws, join
+from gwaudit.analysis.evidence.sampling.integrand import admitted
 from gwaudit.analysis.evidence.sampling.mixture import Mixture, blend, fit, standard_normal
-from gwaudit.analysis.evidence.sampling.sampler import admitted
 from gwaudit.analysis.evidence.sampling.weights import estimate, relative, resample, tail_allowance, tempering, thin
 from gwaudit.analysis.evidence.space import DISTANCE, Space
 
@@ -65,7 +65,7 @@ def run_prior_share(task: PriorShareTask) -> PriorShare:
             prior = _PriorDraws(restricted_space(sources, task.point, task.restriction, rng), rng)
         except ForbiddenError:
             return PriorShare(-np.inf, 0.0)
-        while prior.draw_more((found := estimate(prior.draws.ln_weights, sifted=True)).error / task.target_error):
+        while prior.draw_more((found := estimate(prior.draws.ln_weights, fixed=0)).error / task.target_error):
             pass
     return PriorShare(prior.ln_weight, found.error, _quantiles(sources, prior.draws, rng))
 

@@ -12,8 +12,8 @@ from gwaudit.analysis.errors import UsageError
 from gwaudit.analysis.evidence.binaries import columns_of
 from gwaudit.analysis.evidence.problem import Point
 from gwaudit.analysis.evidence.results import Parameters
+from gwaudit.analysis.evidence.sampling.integrand import Support
 from gwaudit.analysis.evidence.sampling.mixture import Mixture, blend, fit, standard_normal
-from gwaudit.analysis.evidence.sampling.sampler import Support
 from gwaudit.analysis.evidence.sampling.weights import relative, tempering
 from gwaudit.analysis.evidence.space import ANGLES, DISTANCE, MARGINALISED, Space
 from gwaudit.analysis.parameters.conditions import Bound, meets
@@ -80,7 +80,7 @@ class Sources:
     prior: Prior
     precessing: bool
     trigger_time: float
-    reference_frequency: float = 20.0
+    reference_frequency: float | None = None
 
     def table(self, columns: Parameters) -> Table:
         return Table(columns if self.precessing else without_precession(columns), None, PLANCK15)
@@ -97,7 +97,8 @@ def without_precession(columns: Parameters) -> Parameters:
 
 def restricted_space(sources: Sources, point: Point, restriction: Restriction, rng: np.random.Generator) -> Space:
     """It has an axis for each extrinsic parameter that the restriction depends on. Raises ForbiddenError."""
-    space = Space.at(sources.prior, point, sources.reference_frequency)
+    # A range of phi_jl would be wound into a spiral by the coordinates that suit the likelihood.
+    space = Space.at(sources.prior, point, None if "phi_jl" in restriction.roots else sources.reference_frequency)
     if not restriction.bounds:
         return space
     reach, trigger = sources.prior.time_window / 2, sources.trigger_time

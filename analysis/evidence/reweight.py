@@ -71,7 +71,7 @@ def run_reweight(task: ReweightTask) -> EvidenceRun:
         # Draws that the baseline thinned away count as zeros, since the kept ones carry their weight.
         draws = max(round(baseline.effective_samples / baseline.efficiency), len(rows))
         ln_weights += baseline.ln_evidence - baseline.exact_correction + np.log(draws)
-        result = estimate(np.pad(ln_weights, (0, draws - len(rows)), constant_values=-np.inf), sifted=True)
+        result = estimate(np.pad(ln_weights, (0, draws - len(rows)), constant_values=-np.inf), fixed=0)
         evidence = conclude(task.new_problem, rows, ln_weights, result, max(result.error, 0.05), rng, exact=task.exact)
         if result.effective_samples < FEWEST_EFFECTIVE:
             evidence.flags[TOO_FEW_SAMPLES] = (
@@ -120,7 +120,7 @@ def _same_marginal_likelihood(old: Problem, new: Problem) -> bool:
 
 def _reaches_beyond_old_prior(task: ReweightTask, rng: np.random.Generator) -> bool:
     """Whether the new posterior has weight outside the old prior. If the prior grew, a search finds out."""
-    old, space = task.problem.prior, Space.at(task.new_problem.prior, task.point)
+    old, space = task.problem.prior, Space.at(task.new_problem.prior, task.point, task.new_problem.reference_frequency)
     binaries, ln_weights = space.binaries(rng.standard_normal((_PRIOR_DRAWS, len(space.axes))))
     if binary_density(old, binaries[np.isfinite(ln_weights)], task.point).all():
         return False

@@ -2,24 +2,25 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from gwaudit.analysis.evidence.binaries import Binaries
 from gwaudit.analysis.evidence.fast.marginal import MarginalLikelihood
 from gwaudit.analysis.evidence.fast.resolution import resolve
-from gwaudit.analysis.evidence.integrand import Posterior
 from gwaudit.analysis.evidence.locating import locate
+from gwaudit.analysis.evidence.merger_times import merger_times
 from gwaudit.analysis.evidence.posterior import matched_snr
 from gwaudit.analysis.evidence.problem import Problem
 from gwaudit.analysis.evidence.sampling.history import Draws
+from gwaudit.analysis.evidence.sampling.integrand import Emphasis
 from gwaudit.analysis.evidence.sampling.mixture import Mixture, blend
-from gwaudit.analysis.evidence.sampling.sampler import Emphasis, Sampler
-from gwaudit.analysis.evidence.sampling.weights import relative
+from gwaudit.analysis.evidence.sampling.sampler import Sampler
 from gwaudit.analysis.evidence.space import Space
+from gwaudit.analysis.evidence.target import Target
 from gwaudit.analysis.evidence.tuning import LEAST_SNR, MOST_EFFORT, TUNING_SAMPLES, refined, typical_binary
 from gwaudit.analysis.evidence.waveforms import model
-from gwaudit.analysis.priors.binary import Range
 
 _QUICK_SNR, _QUICK_REFINEMENT = 5.0, 1.0  # a resolution that errs by about 0.3 in ln L
 _NEARLY_THERE = 0.5  # an inverse temperature
@@ -29,9 +30,6 @@ _MOST_SEARCH_EFFORT = 1000  # extrinsic draws for one binary; the search can bea
 _ROUNDS_BETWEEN_TUNINGS = 5
 # A rough search ends when the ln L of the binary of this rank has gained less than so much in so many rounds.
 _PEAK_RANK, _ROUGH_GAIN, _ROUGH_ROUNDS = 10, 0.5, 3
-# Merger times count if a binary within this of the best ln L, or of the largest ln weight, has them.
-_LIKELY, _WEIGHTY, _TIME_MARGIN = 12.0, 9.0, 0.02
-_FAR_ABOVE_NOISE = 28.0  # in ln L, an SNR of about 9; the noise at other times then has under 1e-3 of the evidence
 
 
 def quick_model(name: str, harmonics: bool) -> str:
@@ -58,18 +56,19 @@ class Search:
         hints: Sequence[Mixture] = (),
         emphasis: Emphasis | None = None,
     ) -> None:
-        self._problem, self._rng, self._report, self._emphasis = problem, rng, report, emphasis
+        self._problem, self._rng, self._report = problem, rng, report
         self._budget, self._refined_at, self._untuned_rounds = max_evaluations // 2, LEAST_SNR, 0
         spent, times = 0, None
         if not hints:
             located = locate(problem, space, rng, self._budget, report, emphasis)
-            hints, spent, times = [located.as_hint()], located.evaluations, self._merger_times(located.history.draws())
+            hints, spent, draws = [located.as_hint()], located.evaluations, located.history.draws()
+            times = merger_times(problem, draws.rows, located.integrand.emphasised(draws))
         self._hints = hints
         quick = replace(problem, waveform=quick_model(problem.waveform, harmonics=False))
         typical = typical_binary(space.binaries(blend([(1.0, hint) for hint in hints]).draw(TUNING_SAMPLES, rng))[0])
         resolution = resolve(quick, typical, _QUICK_SNR, _QUICK_REFINEMENT, times)
-        self._posterior = Posterior(space, MarginalLikelihood(quick, resolution))
-        self._sampler = Sampler(self._posterior.integrand(emphasis), rng, spent)
+        self._target = Target(space, MarginalLikelihood(quick, resolution))
+        self._sampler = Sampler(self._target.integrand(emphasis), rng, spent)
         self._sampler.follow(hints)
 
     def roughly(self) -> Sampler:
@@ -90,7 +89,7 @@ class Search:
                 break
         rows, loud = self._samples(), self._refined_at > LEAST_SNR
         self._refine(rows, _MOST_SEARCH_EFFORT, keep=loud)
-        change = self._posterior.likelihood(rows, self._rng)["ln_marginal"] - rows["ln_marginal"]
+        change = self._target.likelihood(rows, self._rng)["ln_marginal"] - rows["ln_marginal"]
         unlike = np.std(np.maximum(change, -10)) > _UNLIKE
         (sampler.start_afresh if unlike else sampler.pilot)()
         before = sampler.evaluations
@@ -108,7 +107,7 @@ class Search:
             self._refine(rows, _MOST_SEARCH_EFFORT, keep=False)
             self._sampler.follow(self._hints)
         elif self._untuned_rounds >= _ROUNDS_BETWEEN_TUNINGS:
-            self._posterior.likelihood.tune(rows, _MOST_SEARCH_EFFORT, self._rng)
+            self._target.likelihood.tune(rows, _MOST_SEARCH_EFFORT, self._rng)
             self._untuned_rounds = 0
         self._untuned_rounds += 1
 
@@ -116,15 +115,9 @@ class Search:
         return self._sampler.history.draws().resampled(TUNING_SAMPLES, self._rng)
 
     def _refine(self, rows: Binaries, effort: int, keep: bool) -> None:
-        current = self._posterior.likelihood if keep else None
-        times = self._merger_times(self._sampler.history.draws())
-        self._posterior.likelihood = refined(self._problem, rows, effort, self._rng, current, times)
-
-    def _merger_times(self, draws: Draws) -> Range | None:
-        """Seconds after the trigger beyond which the evidence has nothing, if the signal stands clear of the noise."""
-        ln_likelihoods, reach = draws.rows["ln_marginal"], self._problem.prior.time_window / 2
-        if (best := ln_likelihoods.max()) < _FAR_ABOVE_NOISE:
-            return None
-        weights = relative(self._emphasis(draws) if self._emphasis else draws.ln_weights)
-        times = draws.rows["time"][(ln_likelihoods > best - _LIKELY) | (weights > np.exp(-_WEIGHTY))]
-        return max(times.min() - _TIME_MARGIN, -reach), min(times.max() + _TIME_MARGIN, reach)
+        """With `keep`, the present likelihood stays if it is accurate and its times hold all that was found."""
+        draws, present = self._sampler.history.draws(), self._target.likelihood
+        found = partial(merger_times, self._problem, draws.rows, self._sampler.integrand.emphasised(draws))
+        (first, last), (start, end) = found(margin=0), present.times
+        kept = present if keep and start <= first and last <= end else None
+        self._target.likelihood = refined(self._problem, rows, effort, self._rng, kept, found())

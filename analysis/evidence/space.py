@@ -17,9 +17,9 @@ from gwaudit.analysis.evidence.binaries import Binaries, as_binaries
 from gwaudit.analysis.evidence.precession import Precession
 from gwaudit.analysis.evidence.problem import Point
 from gwaudit.analysis.evidence.results import Parameters
+from gwaudit.analysis.evidence.sampling.integrand import Support
 from gwaudit.analysis.evidence.sampling.mixture import Mixture, blend
 from gwaudit.analysis.evidence.sampling.ridge import Ridge
-from gwaudit.analysis.evidence.sampling.sampler import Support
 from gwaudit.analysis.parameters import formulas
 from gwaudit.analysis.priors.binary import Prior, Range
 from gwaudit.analysis.priors.spins import primary_aligned
@@ -49,10 +49,10 @@ class Space:
     ranges: Mapping[str, Range]
     joint: bool = False
     support: Support | None = None
-    reference_frequency: float = 20.0  # of the spins; a wrong one costs only efficiency
+    reference_frequency: float | None = None  # of the spins; given it, a likelihood is simpler in the coordinates
 
     @classmethod
-    def at(cls, prior: Prior, point: Point, reference_frequency: float = 20.0) -> Self:
+    def at(cls, prior: Prior, point: Point, reference_frequency: float | None = None) -> Self:
         if in_plane(point) and (cause := prior.forbids(**point)):
             raise UsageError(f"the prior forbids this point: {cause}")
         limit = max(prior.spin_limits)
@@ -199,7 +199,7 @@ def _spins(space: Space, normal: Parameters, known: Parameters) -> Parameters:
         columns |= {f"a_{body}": limit * magnitude, f"tilt_{body}": np.arccos(np.clip(aligned / magnitude, -1, 1))}
         azimuths.append(np.arctan2(y, x))
     columns["phi_12"] = (azimuths[1] - azimuths[0]) % (2 * np.pi)
-    turn = Precession(known | columns).turn_since(space.reference_frequency)
+    turn = Precession(known | columns).turn_since(space.reference_frequency) if space.reference_frequency else 0.0
     return columns | {"phi_jl": (azimuths[0] - turn) % (2 * np.pi)}
 
 

@@ -103,7 +103,13 @@ def run_strip(task: StripTask) -> Strip:
         sampler = Search(problem, space, rng, _MAX_EVALUATIONS, hints=task.hints, emphasis=emphasis).thoroughly()
         draws = sampler.integrate(lambda draws: _shortfall(profile(draws), task), _MAX_EVALUATIONS)
         total = conclude(
-            problem, draws.rows, draws.ln_weights, estimate(draws.ln_weights, sifted=True), task.target_error, rng, 1000
+            problem,
+            draws.rows,
+            draws.ln_weights,
+            estimate(draws.ln_weights, sampler.fixed),
+            task.target_error,
+            rng,
+            1000,
         )
     found = profile(draws)
     if _shortfall(found, task) > 1:

@@ -111,3 +111,16 @@ def test_rows_can_be_joined_whichever_detector_leads():
         for order in ((0, 1), (1, 0))
     )
     assert first.dtype == second.dtype
+
+
+def test_a_window_narrowed_to_the_signal_keeps_its_likelihood_and_its_times():
+    prior = PRIOR.changed(time_window=0.4)
+    source = at_snr(12, prior, LOPSIDED | {"geocent_time": TRIGGER + 0.11})
+    problem, rng = simulated(prior, source, 1), np.random.default_rng(1)
+    whole, narrow = (
+        MarginalLikelihood(problem, resolve(problem, BINARY, 15, times=times))(BINARY.repeat(2000), rng)
+        for times in (None, (0.06, 0.17))
+    )
+    assert logsumexp(narrow["ln_marginal"]) == pytest.approx(logsumexp(whole["ln_marginal"]), abs=0.08)
+    assert narrow["time"].mean() == pytest.approx(whole["time"].mean(), abs=0.002)
+    assert np.abs(ln_exact_over_fast(narrow[:10], problem)).max() < 0.15

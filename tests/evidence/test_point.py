@@ -144,6 +144,20 @@ def test_the_error_allows_for_a_heavy_tail_and_for_the_correction(monkeypatch):
     assert evidence.ln_evidence_error == pytest.approx(np.hypot(1.5 * standard_error, evidence.exact_error), rel=0.04)
 
 
+def test_a_heavy_tail_under_a_poor_proposal_is_no_convergence_whatever_the_error(monkeypatch):
+    rng, real = np.random.default_rng(1), Sampler.integrate
+    weights = np.pad((1 - (np.arange(20_000) + 0.5) / 20_000) ** -0.8, (0, 20_000), constant_values=1e-9)
+
+    def heavy_tailed(sampler, *arguments):
+        draws = real(sampler, *arguments)
+        return replace(draws, rows=draws.resampled(len(weights), rng), ln_weights=np.log(weights))
+
+    monkeypatch.setattr(Sampler, "integrate", heavy_tailed)
+    evidence = run_point(PointTask(cheap(waveform="IMRPhenomXAS"), POINT, 1, target_error=0.3))
+    assert evidence.ln_evidence_error < 0.3 and evidence.effective_samples > 200
+    assert "tail shape 0.8" in evidence.flags[NOT_CONVERGED]
+
+
 def test_data_that_cannot_show_a_signal_have_unit_evidence():
     problem = cheap(source=SOURCE | {"luminosity_distance": 1e9})
     deaf = tuple(replace(detector, psd=detector.psd * 1e8) for detector in problem.detectors)

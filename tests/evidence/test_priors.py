@@ -10,7 +10,7 @@ from tests.evidence.events import PAPER_PRIOR, A, B, point_at
 
 
 def draw(prior, point, count=100_000):
-    rng, space = np.random.default_rng(1), Space.at(prior, point)
+    rng, space = np.random.default_rng(1), Space.at(prior, point, 20.0)
     binaries, ln_weights = space.binaries(rng.standard_normal((count, len(space.axes))))
     return binaries[resample(relative(ln_weights), count // 10, rng)], np.exp(ln_weights).mean()
 

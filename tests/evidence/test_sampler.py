@@ -3,20 +3,25 @@ import pytest
 from scipy import stats
 from scipy.special import logsumexp
 
-from gwaudit.analysis.evidence.sampling.ridge import Ridge
-from gwaudit.analysis.evidence.sampling.sampler import Integrand, Sampler
+from gwaudit.analysis.evidence.sampling.history import History
+from gwaudit.analysis.evidence.sampling.integrand import Integrand
+from gwaudit.analysis.evidence.sampling.network import regression
+from gwaudit.analysis.evidence.sampling.ridge import Ridge, Shear
+from gwaudit.analysis.evidence.sampling.sampler import Sampler
 from gwaudit.analysis.evidence.sampling.weights import estimate, relative, tail_shape, thin
 
 DIMENSIONS = 7
 
 
-def integrate(ln_function, seed=1, target=0.03, budget=200_000, ridge=None):
-    integrand = Integrand(DIMENSIONS, lambda x, rng: (ln_function(x, rng), x), ridge=ridge)
+def integrate(ln_function, seed=1, target=0.03, budget=200_000, **knowledge):
+    integrand = Integrand(DIMENSIONS, lambda x, rng: (ln_function(x, rng), x), **knowledge)
     sampler = Sampler(integrand, np.random.default_rng(seed))
     sampler.seed(2000)
     sampler.settle(budget)
-    draws = sampler.integrate(lambda draws: (estimate(draws.ln_weights).error / target) ** 2, budget)
-    return estimate(draws.ln_weights), draws
+    sampler.pilot()
+    sampler.settle(budget)
+    draws = sampler.integrate(lambda draws: (estimate(draws.ln_weights, sampler.fixed).error / target) ** 2, budget)
+    return estimate(draws.ln_weights, sampler.fixed), draws
 
 
 def over_prior(ln_density):
@@ -99,3 +104,71 @@ def test_a_curved_ridge_keeps_its_evidence_and_costs_less():
     (curved, draws), (_, plain) = (integrate(over_prior(banana), ridge=each) for each in (ridge, None))
     assert abs(curved.ln_mean) < 3.5 * curved.error <= 3.5 * 0.03
     assert draws.effective_size / len(draws.points) > 1.5 * plain.effective_size / len(plain.points)
+
+
+def test_a_ridge_is_fitted_through_points_that_lie_far_from_it():
+    rng = np.random.default_rng(1)
+    points = rng.standard_normal((1000, 2))
+    points[100:, 0] = 0.3 * points[100:, 1] ** 2 + 0.01 * points[100:, 0]
+    points[:100, 0] += 3
+    shear = Shear.fitted(Ridge(1, (0,), lambda x, axis: np.vander(x[:, 1], 3)), points, np.ones(1000))
+    assert shear.coefficients[0] == pytest.approx([0.3, 0, 0], abs=0.005)
+
+
+def test_a_narrow_peak_on_a_broad_floor_is_learnt_sooner_along_its_sharp_axes():
+    def ln_function(x, rng):
+        peak = stats.norm.logpdf(x[:, :2], 0.5, (0.003, 0.03)) - stats.norm.logpdf(x[:, :2])
+        return np.logaddexp(peak.sum(axis=1), np.log(0.03) + rng.normal(-0.5, 1, len(x)))
+
+    def evaluations(sharp, seed):
+        sampler = Sampler(
+            Integrand(DIMENSIONS, lambda x, rng: (ln_function(x, rng), x), sharp=sharp), np.random.default_rng(seed)
+        )
+        sampler.seed(8000)
+        sampler.settle(200_000)
+        assert estimate(sampler.history.draws().ln_weights).ln_mean == pytest.approx(0.03, abs=0.35)
+        return sampler.evaluations - 8000
+
+    assert sum(evaluations((0, 1), seed) for seed in range(3)) < 0.7 * sum(evaluations((), seed) for seed in range(3))
+
+
+@pytest.mark.parametrize("wrong", [False, True])
+def test_a_guess_that_screens_draws_saves_evaluations_if_right_and_biases_nothing_if_wrong(wrong):
+    ln_function = over_prior(two_modes)
+
+    def guess(x):
+        return ln_function(x, None) - 20 * wrong * (x[:, 0] < 0), x
+
+    result, draws = integrate(ln_function, target=0.015, surrogate=lambda *_: guess)
+    assert abs(result.ln_mean) < 3.5 * result.error <= 3.5 * 0.015
+    assert np.average(draws.points[:, 0] < 0, weights=relative(draws.ln_weights)) == pytest.approx(0.2, abs=0.025)
+    if not wrong:
+        plain = integrate(ln_function)[1]
+        assert draws.effective_size / len(draws.points) > 1.3 * plain.effective_size / len(plain.points)
+
+
+def test_the_network_learns_a_curved_function_and_errs_upwards_where_values_scatter():
+    rng = np.random.default_rng(1)
+    known, new = rng.uniform(-2, 2, (2, 6000, 3))
+
+    def smooth(x):
+        return 5 - x[:, 0] ** 2 + np.sin(2 * x[:, 1])
+
+    values = smooth(known) + (known[:, 2] > 0) * rng.normal(0, 1.2, len(known))
+    errors = regression(known, values, np.ones(len(known)), rng)(new) - smooth(new)
+    assert np.abs(errors[new[:, 2] < -0.5]).mean() < 0.15
+    assert errors[new[:, 2] > 0.5].mean() == pytest.approx(0.6 * 1.2**2 / 2, abs=0.15)
+
+
+def test_the_error_of_screened_draws_is_their_scatter():
+    def ln_function(x, rng):
+        return -2 * x[:, 0] ** 2 + rng.normal(0, 0.4, len(x))
+
+    sampler = Sampler(Integrand(1, lambda x, rng: (ln_function(x, rng), x)), np.random.default_rng(1))
+    sampler._guess, found = lambda x: (-2 * x[:, 0] ** 2, x), []
+    for _ in range(400):
+        sampler.history = History()
+        draws = sampler.integrate(lambda draws: 0, 10**9, rounds=1)
+        found.append(estimate(draws.ln_weights, sampler.fixed))
+    assert np.mean([each.ln_mean for each in found]) == pytest.approx(0.4**2 / 2 - np.log(5) / 2, abs=0.004)
+    assert np.std([each.ln_mean for each in found]) == pytest.approx(np.mean([each.error for each in found]), rel=0.1)

@@ -20,6 +20,7 @@ from scipy.spatial.distance import cdist
 
 from gwaudit.analysis.arrays import Complexes, Floats, Integers
 from gwaudit.analysis.evidence.binaries import Binaries
+from gwaudit.analysis.evidence.detectors import EARTH_RADIUS
 from gwaudit.analysis.evidence.fast.resolution import Resolution
 from gwaudit.analysis.evidence.problem import Problem
 from gwaudit.analysis.evidence.sparse_grid import SparseGrid
@@ -28,7 +29,6 @@ from gwaudit.analysis.evidence.waveforms import chirp_track
 Singles = NDArray[np.complex64]
 _DEGREE = 5  # the error then falls as the sixth power of the node spacing
 _STRAIN_UNIT = 1e-21  # keeps single precision in range
-_EARTH_RADIUS = 0.0214  # light seconds
 _CACHE_BYTES = 150e6  # of summary data in each worker; what is dropped is rebuilt on demand
 
 
@@ -43,7 +43,7 @@ class SummaryData(NamedTuple):
 class References:
     def __init__(self, problem: Problem, orders: tuple[int, ...], resolution: Resolution) -> None:
         self._orders, self._resolution, self._frequencies = np.array(orders), resolution, problem.frequencies
-        middle, reach = np.mean(resolution.times), np.ptp(resolution.times) / 2 + _EARTH_RADIUS
+        middle, reach = np.mean(resolution.times), np.ptp(resolution.times) / 2 + EARTH_RADIUS
         half = int(reach * resolution.rate) + 5  # and room to interpolate
         self.trigger_sample = half - middle * resolution.rate
         self._times = np.arange(-half, half + 1) / resolution.rate

@@ -30,6 +30,7 @@ _PREFERENCE = 0.2  # for the earlier strategies, where the trials cannot tell th
 class MarginalLikelihood:
     def __init__(self, problem: Problem, resolution: Resolution, effort: float = _LEAST_EFFORT) -> None:
         self._resolution, self._at_unit_distance = resolution, at_unit_distance(problem.prior)
+        self.times = resolution.times
         self._waveform = Waveform(problem.waveform, problem.reference_frequency)
         orders = self._waveform.model.orders
         self._references = References(problem, orders, resolution)

@@ -55,17 +55,27 @@ def tempering(ln_weights: Floats, size: float) -> float:
     return low
 
 
-def estimate(ln_weights: Floats, *, sifted: bool = False) -> MeanWeight:
-    """ln of the mean weight, whose relative standard error is sqrt(1 / effective size - 1 / count).
+def estimate(ln_weights: Floats, fixed: float = 1.0) -> MeanWeight:
+    """ln of the mean weight, whose relative standard error is sqrt(1 / effective size - fixed / count).
 
-    If the draws were `sifted` from a larger number, that count is taken as infinite.
+    `fixed` is 1 for plain draws, and 0 for those sifted from so many that their count is a matter of chance.
     """
     weights = relative(ln_weights)
     if not weights.any():
         return MeanWeight(-np.inf, np.inf, 0.0, 0.0)
     size, shape = effective_size(weights), tail_shape(weights)
-    error = np.sqrt(1 / size if sifted else max(1 / size - 1 / len(weights), 0.0)) * tail_allowance(shape)
+    error = np.sqrt(max(1 / size - fixed / len(weights), 0.0)) * tail_allowance(shape)
     return MeanWeight(float(ln_weights.max() + np.log(weights.mean())), float(error), size, shape)
+
+
+def fixed_share(ln_weights: Floats, chances: Floats, candidates: int) -> float:
+    """`estimate`'s `fixed` for n of N candidates, chosen with chances p: n (1 / N + (sum (1 - p) w)^2 / sum(1 - p)).
+
+    The weights w sum to one. This is Hajek's variance for a sample of fixed size, plus the candidates' own.
+    """
+    weights = relative(ln_weights)
+    spared = ((1 - chances) @ weights / (weights.sum() + 1e-300)) ** 2 / ((1 - chances).sum() + 1e-300)
+    return float(min(len(chances) * (1 / candidates + spared), 1))
 
 
 def tail_allowance(shape: float) -> float:

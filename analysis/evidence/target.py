@@ -7,12 +7,12 @@ import numpy as np
 from gwaudit.analysis.arrays import Floats
 from gwaudit.analysis.evidence.binaries import Binaries
 from gwaudit.analysis.evidence.fast.marginal import MarginalLikelihood
-from gwaudit.analysis.evidence.sampling.sampler import Emphasis, Integrand
+from gwaudit.analysis.evidence.sampling.integrand import Emphasis, Integrand
 from gwaudit.analysis.evidence.space import Space
 from gwaudit.analysis.evidence.surrogate import learn_surrogate
 
 
-class Posterior:
+class Target:
     """The prior's weight times a `likelihood`, which a search replaces as it learns what the signal needs."""
 
     def __init__(self, space: Space, likelihood: MarginalLikelihood) -> None:

@@ -47,7 +47,7 @@ def hints(free: EvidenceRun, prior: Prior, point: Point, restriction: Restrictio
     """The free run's proposal on the axes of a part of the prior; nothing if that part needs a search of its own."""
     whole, space, table = Space.at(prior, {}), Space.at(prior, point), table_of(free)
     moved = "chirp_mass" not in point and space.ranges["chirp_mass"] != whole.ranges["chirp_mass"]
-    if not free.proposal or moved or _gap(table, point, restriction) > _NEAR:
+    if not free.proposal or moved or restriction.bounds_azimuth or _gap(table, point, restriction) > _NEAR:
         return ()
     mixture = Mixture(**free.proposal)
     if pinned := [name for name in whole.axes if name in point]:

@@ -64,8 +64,11 @@ class ExactLikelihood:
         ways = [(self._at(samples, grid.nodes), _SPARSE_ERROR)]
         if rough and self._waveform.model.harmonics:
             ways.insert(0, (interpolated(self._problem, samples, grid.nodes), _ROUGH_ERROR))
+        # On a grid, multibanding all but drops the highest frequency. A loud signal's ln L can tell by 0.2.
+        used, (before, last) = np.ones(len(self._frequencies)), np.abs(first[:, -2:]).sum(axis=0)
+        used[-1] = last > before / 2
         for at_nodes, tolerance in ways:
-            signals = self._detected(samples, map(grid.spread, at_nodes))
+            signals = self._detected(samples, (grid.spread(each) * used for each in at_nodes))
             if self._ln_error(next(signals), first) < tolerance:
                 return signals
         return None
@@ -80,7 +83,6 @@ class ExactLikelihood:
     def _ln_error(self, approximate: Complexes, signal: Complexes) -> float:
         """The typical error in ln L is the error's own SNR, with the signal at its best amplitude."""
         weighted, error = signal * self._weights, approximate - signal
-        error[:, -1] = 0  # on a grid, some models leave out the highest frequency
         amplitude = abs(np.vdot(self._strain, weighted)) / max(float(np.vdot(signal, weighted).real), 1e-300)
         return float(amplitude * np.sqrt(np.vdot(error, error * self._weights).real))
 

@@ -30,7 +30,7 @@ _FEWEST_EFFECTIVE = 200  # below this the error of the error is too large, whate
 _WARINESS, _MOST_WARY = 70, 1200
 _HEAVY_TAIL, _INEFFICIENT = 0.7, 0.05  # together the mark of a peak that was touched but never covered
 KEPT_DRAWS = 8000
-_FEWEST_ROUNDS = 2
+_INTEGRATION_ROUNDS = 2  # at the least
 _MASS_RATIO_BINS = 15
 # Of ln(exact / fast). Below it the two posteriors differ by under 0.003 nat, all parameters taken together.
 _HARMLESS_SPREAD = 0.15
@@ -78,7 +78,7 @@ def run_point(task: PointTask, progress: Callable[[RunningEstimate], None] = lam
         searching = partial(report, "search")
         sampler = Search(task.problem, space, rng, task.max_evaluations, searching, task.hints, emphasis).thoroughly()
         proposal = asdict(sampler.as_hint())
-        draws = sampler.integrate(shortfall, task.max_evaluations, _FEWEST_ROUNDS)
+        draws = sampler.integrate(shortfall, task.max_evaluations, _INTEGRATION_ROUNDS)
         result = report("correct", sampler.evaluations, draws, sampler.fixed)
         evidence = conclude(
             task.problem, draws.rows, draws.ln_weights, result, task.target_error, rng, exact=task.exact

@@ -55,6 +55,11 @@ class Restriction:
         """The sampled parameters that it depends on."""
         return known_parameters().roots(*(bound.parameter for bound in self.bounds))
 
+    @property
+    def bounds_azimuth(self) -> bool:
+        """Then it needs coordinates of its own: those that suit the likelihood wind a range of phi_jl into a spiral."""
+        return "phi_jl" in self.roots
+
     def admits(self, table: Table) -> Flags:
         return np.asarray(meets(table, self.bounds) != self.outside)
 
@@ -97,8 +102,7 @@ def without_precession(columns: Parameters) -> Parameters:
 
 def restricted_space(sources: Sources, point: Point, restriction: Restriction, rng: np.random.Generator) -> Space:
     """It has an axis for each extrinsic parameter that the restriction depends on. Raises ForbiddenError."""
-    # A range of phi_jl would be wound into a spiral by the coordinates that suit the likelihood.
-    space = Space.at(sources.prior, point, None if "phi_jl" in restriction.roots else sources.reference_frequency)
+    space = Space.at(sources.prior, point, None if restriction.bounds_azimuth else sources.reference_frequency)
     if not restriction.bounds:
         return space
     reach, trigger = sources.prior.time_window / 2, sources.trigger_time

@@ -41,7 +41,7 @@ def quick_model(name: str, harmonics: bool) -> str:
 
 
 class Search:
-    """It starts from `hints`, or else from the whole space, and spends at most half of `max_evaluations`.
+    """It starts from `hints`, or else from the whole space, and stops once half of `max_evaluations` is spent.
 
     The dominant harmonic leads until the signal proves loud or the proposal has settled.
     """

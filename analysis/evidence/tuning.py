@@ -14,7 +14,7 @@ LEAST_SNR = 15.0  # that a resolution is chosen for; most events are fainter
 TUNING_SAMPLES = 96  # posterior samples on which the fast likelihood is tuned
 MOST_EFFORT = 10_000  # extrinsic draws for one binary
 _LIGHT_SHARE, _SPREAD = 0.05, 0.5  # too few nodes would need a reference for every light binary
-_ACCURACY = 0.12  # root mean square of ln(exact / fast); the correction then needs only some dozens of samples
+_ACCURACY = 0.12  # standard deviation of ln(exact / fast); the correction then needs only some dozens of samples
 _REFINEMENTS = (1.0, 1.4, 2.0, 3.0, 4.5)  # factors on the number of frequency nodes, tried in turn
 
 
@@ -36,7 +36,7 @@ def refined(
         current.learn(rows)
         checked = current(rows[:10], rng)
         checked = checked[np.isfinite(checked["ln_marginal"])]
-        error = float(np.sqrt(np.mean(ln_exact_over_fast(checked, problem) ** 2))) if len(checked) else 0.0
+        error = float(ln_exact_over_fast(checked, problem).std(ddof=1)) if len(checked) > 1 else 0.0
         stalled = refinement >= 2 and error > 0.7 * min(tried.values())  # what is left is not the nodes'
         tried[current] = error
         if error < _ACCURACY or stalled:

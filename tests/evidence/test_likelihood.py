@@ -178,7 +178,7 @@ def test_a_sparse_grid_gives_the_whole_signal(name, monkeypatch):
     monkeypatch.setattr(Waveform, "on_grid", lambda *arguments: calls.append(1) or whole(*arguments))
     found = np.array(list(exact.signals(np.concatenate([as_binaries(source) for source in sources]))))
     assert len(calls) == 1
-    assert (np.abs(found - wanted) ** 2 * problem.inner_product_weights)[..., :-1].sum(axis=(1, 2)).max() < 0.04**2
+    assert (np.abs(found - wanted) ** 2 * problem.inner_product_weights).sum(axis=(1, 2)).max() < 0.04**2
 
 
 @pytest.mark.parametrize("name", [name for name, each in MODELS.items() if each.harmonics and not each.slow])
@@ -190,7 +190,15 @@ def test_rough_signals_follow_binaries_far_apart_from_their_harmonics_alone(name
     wanted = np.array([exact.signal(source) for source in sources])
     monkeypatch.delattr(Waveform, "at")
     found = np.array(list(exact.signals(rows, rough=True)))
-    assert 0 < (np.abs(found - wanted) ** 2 * problem.inner_product_weights)[..., :-1].sum(axis=(1, 2)).max() < 0.15**2
+    assert 0 < (np.abs(found - wanted) ** 2 * problem.inner_product_weights).sum(axis=(1, 2)).max() < 0.15**2
+
+
+@pytest.mark.parametrize("name", ["IMRPhenomXPHM", "IMRPhenomXAS"])
+def test_the_whole_call_and_the_sparse_grid_agree_at_the_highest_frequency(name):
+    exact = ExactLikelihood(simulated(PRIOR, waveform=name, band=(20.0, 128.0)))
+    first, second = exact.signals(as_binaries(SOURCE).repeat(2))
+    assert not np.array_equal(first, second)
+    assert np.abs(second - first)[:, -1].max() < 0.05 * np.abs(first[:, -2]).max()
 
 
 @pytest.mark.parametrize("rough", [False, True])

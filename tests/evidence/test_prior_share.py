@@ -11,7 +11,7 @@ from gwaudit.analysis.parameters.cosmology import PLANCK15
 from gwaudit.analysis.priors.binary import Prior
 from gwaudit.analysis.priors.spins import Isotropic
 
-SOURCES = Sources(Prior(chirp_mass=(5, 150), masses="flat_chirp_mass", distance="euclidean"), True, 1e9)
+SOURCES = Sources(Prior(chirp_mass=(5, 150), masses="flat_chirp_mass", distance="euclidean"), True, 1e9, 100.0)
 
 
 def where(condition):
@@ -23,6 +23,7 @@ def where(condition):
     [
         ("chi_eff < 0", 0.5),
         ("chirp_mass < 5.145", 1e-3),
+        ("phi_jl > 6.28", 1 - 6.28 / (2 * np.pi)),
         ("chirp_mass > 5.145", 1 - 1e-3),
         ("luminosity_distance < 1000 and a_1 > 0.495", 5e-4),
     ],

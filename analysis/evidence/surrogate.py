@@ -1,13 +1,12 @@
 """A guess at the likelihood of binaries not yet tried, learnt from those that were."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from gwaudit.analysis.arrays import Flags, Floats
 from gwaudit.analysis.evidence.binaries import Binaries
 from gwaudit.analysis.evidence.precession import Precession
 from gwaudit.analysis.evidence.sampling.history import Draws
+from gwaudit.analysis.evidence.sampling.integrand import Guess
 from gwaudit.analysis.evidence.sampling.network import regression
 from gwaudit.analysis.evidence.sampling.ridge import Shear
 from gwaudit.analysis.evidence.sampling.weights import relative, resample, tempering
@@ -18,9 +17,9 @@ _TYPICAL = 200  # effective points that set the features' scales
 
 
 def learn_surrogate(
-    space: Space, past: Draws, current: Flags, shear: Shear | None, rng: np.random.Generator
-) -> Callable[[Floats], tuple[Floats, Binaries]]:
-    """For new points, a guess at ln(prior weight x L), and their binaries.
+    space: Space, past: Draws, ln_emphasised: Floats, current: Flags, shear: Shear | None, rng: np.random.Generator
+) -> Guess:
+    """For new points, a guess at ln(prior weight x L x emphasis). The emphasis lifts the flanks into view.
 
     The `current` draws had the likelihood that is to be guessed, and the others one like it.
     """
@@ -32,22 +31,24 @@ def learn_surrogate(
         return np.column_stack([*own, *_physics(binaries, np.arctan2(named["spin_1y"], named["spin_1x"]))])
 
     known = features(past.points, past.rows)
-    typical = resample(relative(tempering(past.ln_weights, _TYPICAL) * past.ln_weights), 1000, rng)
+    typical = resample(relative(tempering(ln_emphasised, _TYPICAL) * ln_emphasised), 1000, rng)
     low, middle, high = np.quantile(known[typical], [0.1, 0.5, 0.9], axis=0)
     width = 1.2 * (high - low) + 1e-9  # three standard deviations, beyond which the scale is logarithmic
 
     def scaled(values: Floats, now: Flags) -> Floats:
         return np.column_stack([3 * np.arcsinh((values - middle) / width), now / 2])
 
-    floor = np.median(past.rows["ln_marginal"][typical]) - _DEPTH
-    heights = _SOFTNESS * np.logaddexp(0, (past.rows["ln_marginal"] - floor) / _SOFTNESS)
-    weights = (0.15 + np.minimum(heights / _DEPTH, 1) ** 2) * (1 + current) * np.isfinite(past.ln_weights)
+    allowed, values = np.isfinite(past.ln_weights), past.rows["ln_marginal"].copy()
+    values[allowed] += ln_emphasised[allowed] - past.ln_weights[allowed]
+    floor = np.median(values[typical]) - _DEPTH
+    heights = _SOFTNESS * np.logaddexp(0, (values - floor) / _SOFTNESS)
+    weights = (0.15 + np.minimum(heights / _DEPTH, 1) ** 2) * (1 + current) * allowed
     network = regression(scaled(known, current), heights, weights, rng)
 
-    def guess(points: Floats) -> tuple[Floats, Binaries]:
+    def guess(points: Floats) -> Floats:
         binaries, ln_weights = space.binaries(points)
         height = np.maximum(network(scaled(features(points, binaries), np.ones(len(points), dtype=bool))), 0.05)
-        return ln_weights + floor + height + _SOFTNESS * np.log(-np.expm1(-height / _SOFTNESS)), binaries
+        return np.asarray(ln_weights + height + _SOFTNESS * np.log(-np.expm1(-height / _SOFTNESS)))
 
     return guess
 

@@ -137,7 +137,7 @@ def test_a_guess_that_screens_draws_saves_evaluations_if_right_and_biases_nothin
     ln_function = over_prior(two_modes)
 
     def guess(x):
-        return ln_function(x, None) - 20 * wrong * (x[:, 0] < 0), x
+        return ln_function(x, None) - 20 * wrong * (x[:, 0] < 0)
 
     result, draws = integrate(ln_function, target=0.015, surrogate=lambda *_: guess)
     assert abs(result.ln_mean) < 3.5 * result.error <= 3.5 * 0.015
@@ -165,7 +165,7 @@ def test_the_error_of_screened_draws_is_their_scatter():
         return -2 * x[:, 0] ** 2 + rng.normal(0, 0.4, len(x))
 
     sampler = Sampler(Integrand(1, lambda x, rng: (ln_function(x, rng), x)), np.random.default_rng(1))
-    sampler._guess, found = lambda x: (-2 * x[:, 0] ** 2, x), []
+    sampler._guess, found = lambda x: -2 * x[:, 0] ** 2, []
     for _ in range(400):
         sampler.history = History()
         draws = sampler.integrate(lambda draws: 0, 10**9, rounds=1)

@@ -13,7 +13,7 @@ from gwaudit.analysis.evidence.sampling.mixture import Mixture
 from gwaudit.analysis.evidence.sampling.ridge import Curved, Ridge, Shear
 
 Emphasis = Callable[[Draws], Floats]
-Guess = Callable[[Floats], tuple[Floats, Binaries]]  # a cheap stand-in for ln f, and the rows that an `Emphasis` reads
+Guess = Callable[[Floats], Floats]  # a cheap stand-in for ln f, with its emphasis
 
 _MOST_TRIES, _LARGEST_BATCH = 300, 20_000  # draws for each one inside the support, and at a time
 
@@ -55,8 +55,8 @@ class Integrand:
     support: Support | None = None
     ridge: Ridge | None = None
     sharp: tuple[int, ...] = ()  # the axes on which it is narrowest
-    # From the past draws, which of them had the present f, and the shear that straightens their ridge.
-    surrogate: Callable[[Draws, Flags, Shear | None, np.random.Generator], Guess] | None = None
+    # From the past draws, their emphasised ln weights, which had the present f, and the shear of their ridge.
+    surrogate: Callable[[Draws, Floats, Flags, Shear | None, np.random.Generator], Guess] | None = None
 
     def emphasised(self, draws: Draws) -> Floats:
         return self.emphasis(draws) if self.emphasis else draws.ln_weights

@@ -129,9 +129,7 @@ class Sampler:
         ln_proposal = mixture.ln_density(points) - np.log(admitted_share)
         ln_factors = self._normal.ln_density(points) - ln_proposal
         if self._guess:
-            ln_guesses, rows = self._guess(points)
-            ln_foreseen = self.integrand.emphasised(Draws(points, ln_guesses + ln_factors, rows))
-            chances = inclusion(relative(_TRUST * ln_foreseen), round((1 - _BY_LOT) * count))
+            chances = inclusion(relative(_TRUST * (self._guess(points) + ln_factors)), round((1 - _BY_LOT) * count))
             chances = np.minimum(chances + _BY_LOT / _CANDIDATES, 1)
             chosen = np.flatnonzero(np.diff(np.floor(np.cumsum(np.insert(chances, 0, rng.random())))))
             ln_factors = ln_factors[chosen] + np.log(len(chosen) / len(points) / chances[chosen])
@@ -166,5 +164,7 @@ class Sampler:
         self.proposal = Proposal(fitted, past.points[np.argsort(unprobed)[-_PROBED_POINTS:]], share)
         if integrand.surrogate and self._final_draws:
             final = np.arange(len(weights)) >= len(weights) - self._final_draws
-            self._guess = integrand.surrogate(past, final, fitted.shear if isinstance(fitted, Curved) else None, rng)
+            self._guess = integrand.surrogate(
+                past, ln_weights, final, fitted.shear if isinstance(fitted, Curved) else None, rng
+            )
         return beta

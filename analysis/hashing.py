@@ -39,7 +39,7 @@ class Snapshot(Struct, frozen=True):
                 return True
             # A copy that keeps the date shows only in the rest of the stamp, but so does a harmless chmod.
             return now != self.stamp and snapshot(self.path).sha256 != self.sha256
-        except (OSError, SourceError):
+        except OSError, SourceError:
             return True
 
 

@@ -55,7 +55,7 @@ def run_on(
     jobs: int | None,
     take: InventoryTaker = take_inventory,
     meanwhile: Callable[[], object] | None = None,
-) -> Generator[Message, None, None]:
+) -> Generator[Message]:
     """`run`, on workers that the caller also has other uses for."""
     ordered = with_prerequisites(stages)
     for path in study.catalogues:

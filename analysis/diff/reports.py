@@ -216,7 +216,7 @@ def _compare_table(
             yield _change(key, "result", f"{table}, {row}: {before} -> {after}")
         elif not (was and now):
             names[key, "added" if now else "removed"].append(row)
-        elif len(was) != len(now) or not all(map(_same_numbers, was, now)):
+        elif len(was) != len(now) or not all(map(_same_numbers, was, now, strict=True)):
             names[key, "with new values"].append(row)
     for (key, how), rows in names.items():
         yield _change(key, "result", listed(f"{table} {how}", listing(filter(None, rows), 4), by=": "))

@@ -24,7 +24,7 @@ class Calibration:
     sigma: Floats | None = None
 
     @classmethod
-    def from_envelope(cls, nodes: Floats, envelope: Floats, corrects_data: bool) -> "Calibration":
+    def from_envelope(cls, nodes: Floats, envelope: Floats, corrects_data: bool) -> Calibration:
         """The envelope's columns are frequency, then amplitude and phase at the median, -1 sigma and +1 sigma."""
         amplitude, phase = envelope[:, 1::2], envelope[:, 2::2]
         curves = np.array([1 / amplitude - 1, -phase] if corrects_data else [amplitude - 1, phase])

@@ -37,11 +37,11 @@ class Rows:
     def __len__(self) -> int:
         return len(self.columns["phase"])
 
-    def take(self, index: NDArray[np.intp]) -> "Rows":
+    def take(self, index: NDArray[np.intp]) -> Rows:
         columns = {name: values[index] for name, values in self.columns.items()}
         return Rows(columns, {name: values[:, index] for name, values in self.calibration.items()})
 
-    def with_column(self, name: str, values: Floats) -> "Rows":
+    def with_column(self, name: str, values: Floats) -> Rows:
         return replace(self, columns={**self.columns, name: values})
 
 

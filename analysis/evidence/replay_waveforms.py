@@ -177,7 +177,7 @@ def _approximant(name: str) -> int:
         lalsimulation.SimInspiralGetSpinSupportFromApproximant(approximant)  # raises for a name with no model left
         if lalsimulation.GetStringFromApproximant(approximant).lower() == name.lower():
             return approximant
-    except (RuntimeError, TypeError):
+    except RuntimeError, TypeError:
         pass
     raise UsageError(f"LALSimulation {lalsimulation.__version__} has no model named {name}")
 

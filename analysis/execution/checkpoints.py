@@ -19,8 +19,6 @@ import msgspec
 import numpy as np
 from platformdirs import user_cache_path
 
-from gwaudit.analysis.execution.jobs import Result
-
 FORMAT = 1
 KEPT_SECONDS = 90 * 86_400  # since last use
 
@@ -34,7 +32,7 @@ class Checkpoints:
         self.trouble = ""
         self._forget_unused()
 
-    def load(self, task: object, kind: type[Result]) -> Result | None:
+    def load[Result](self, task: object, kind: type[Result]) -> Result | None:
         path = self.path_of(task)
         try:
             with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:

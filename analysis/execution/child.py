@@ -14,6 +14,7 @@ import socket
 import sys
 import threading
 import time
+import warnings
 from collections import deque
 from contextlib import suppress
 from io import BufferedIOBase
@@ -78,7 +79,7 @@ class Child:
         """Whether the task has finished, and its result (`Failed` if it raised or died) or else a report."""
         try:
             packed = _fetch(self._channel)
-        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+        except EOFError, OSError, ValueError, pickle.UnpicklingError:
             code, said = self.end(), self._said[0].decode(errors="replace").strip()
             how = f"signal {-code}, {signal.strsignal(-code)}" if code < 0 else f"exit status {code}"
             hint = " It may have run out of memory." if code == -signal.SIGKILL else ""
@@ -142,11 +143,15 @@ def _spawn(streams: tuple[int, ...], leader: bool) -> int:
     command = [sys.executable, "-P", "-c", f"from {__name__} import _serve; _serve(leader={leader})"]
     environment = os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
     actions = [(os.POSIX_SPAWN_DUP2, stream, number) for number, stream in enumerate(streams)]
-    return os.posix_spawn(sys.executable, command, environment, file_actions=actions, setsid=leader)
+    group: dict[str, Any] = {"setpgroup": 0} if leader else {}  # conda's Python has no `setsid` here
+    return os.posix_spawn(sys.executable, command, environment, file_actions=actions, **group)
 
 
 def _fork(task: Function, streams: tuple[int, ...], parents_end: int) -> int:
-    if pid := os.fork():
+    # Python also warns of native threads, such as BLAS's, which prepare for a fork themselves.
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        pid = os.fork()
+    if pid:
         return pid
     try:
         _STARTING.release()

@@ -10,7 +10,7 @@ from contextlib import ExitStack, suppress
 
 from gwaudit.analysis.errors import AuditError
 from gwaudit.analysis.execution.child import Child, may_fork
-from gwaudit.analysis.execution.jobs import Failed, Result
+from gwaudit.analysis.execution.jobs import Failed
 from gwaudit.analysis.execution.workers import available_cores
 
 _TICKET = struct.Struct("H")
@@ -22,7 +22,7 @@ def processes_for(jobs: int | None) -> int:
     return min(jobs or available_cores(), _MOST_PROCESSES)
 
 
-def side_by_side(steps: Sequence[Callable[[], Result]], processes: int) -> Iterator[tuple[int, Result]]:
+def side_by_side[Result](steps: Sequence[Callable[[], Result]], processes: int) -> Iterator[tuple[int, Result]]:
     """Each step's index and result, in any order. Steps start in the order given, so the longest should come first.
 
     The first runs in this process; what another changes may be lost. One that fails in a fork is run again here,
@@ -36,7 +36,7 @@ def side_by_side(steps: Sequence[Callable[[], Result]], processes: int) -> Itera
     yield from ((index, steps[index]()) for index in left)
 
 
-def _shared_out(steps: Sequence[Callable[[], Result]], forks: int) -> Iterator[tuple[int, Result]]:
+def _shared_out[Result](steps: Sequence[Callable[[], Result]], forks: int) -> Iterator[tuple[int, Result]]:
     tickets, inlet = os.pipe()
 
     def work() -> Iterator[tuple[int, Result]]:

@@ -4,11 +4,10 @@ import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from queue import SimpleQueue
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 from gwaudit.analysis.errors import AuditError
 
-Result = TypeVar("Result")
 Report = Callable[[Any], None]
 Function = Callable[..., Any]
 
@@ -30,7 +29,7 @@ class Update:
 
 
 @dataclass(frozen=True)
-class Done(Generic[Result]):
+class Done[Result]:
     index: int
     result: Result | Failed
 
@@ -45,7 +44,7 @@ class Job:
     function: Function
     item: Any
     reports: bool
-    inbox: "SimpleQueue[Update | Done[Any]]"
+    inbox: SimpleQueue[Update | Done[Any]]
     cancelled: bool = False
 
     def report(self, value: Any) -> None:

@@ -4,14 +4,12 @@ import os
 from collections.abc import Callable, Generator, Iterable
 from itertools import islice
 from queue import SimpleQueue
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from gwaudit.analysis.errors import UsageError
 from gwaudit.analysis.execution.inline import Inline
-from gwaudit.analysis.execution.jobs import Backend, Done, Failed, Job, Report, Result, Update
+from gwaudit.analysis.execution.jobs import Backend, Done, Failed, Job, Report, Update
 from gwaudit.analysis.execution.pool import Pool
-
-Item = TypeVar("Item")
 
 
 def available_cores() -> int:
@@ -63,7 +61,9 @@ class Workers:
         self._backend.submit(job)
         return job.inbox.get
 
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result | Failed, None, None]:
+    def map[Item, Result](
+        self, function: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Generator[Result | Failed]:
         """`function(item)` for each item, in the order of the items."""
         messages = self._run(function, items, reports=False, ordered=True, ahead=0)
         try:
@@ -71,9 +71,9 @@ class Workers:
         finally:
             messages.close()
 
-    def stream(
+    def stream[Item, Result](
         self, function: Callable[[Item, Report], Result], items: Iterable[Item], *, ordered: bool = True, ahead: int = 0
-    ) -> Generator[Update | Done[Result], None, None]:
+    ) -> Generator[Update | Done[Result]]:
         """`function(item, report)` for each item: an `Update` for each `report(value)` as it happens, and a `Done`.
 
         The `Done`s come in the order of the items, or with `ordered=False` as soon as each exists. Up to
@@ -83,7 +83,7 @@ class Workers:
 
     def _run(
         self, function: Callable[..., Any], items: Iterable[Any], *, reports: bool, ordered: bool, ahead: int
-    ) -> Generator[Update | Done[Any], None, None]:
+    ) -> Generator[Update | Done[Any]]:
         inbox: SimpleQueue[Update | Done[Any]] = SimpleQueue()
         waiting = (Job(index, function, item, reports, inbox) for index, item in enumerate(items))
         running: dict[int, Job] = {}

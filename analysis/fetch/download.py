@@ -40,7 +40,7 @@ class Remote:
             raise FetchError(f"refusing to save a download under the name {self.name!r}")
 
     @classmethod
-    def at(cls, url: str) -> "Remote":
+    def at(cls, url: str) -> Remote:
         return cls(url, PurePosixPath(unquote(urlsplit(url).path)).name)
 
 
@@ -74,13 +74,13 @@ def _claimed(partial: Path, remote: Remote) -> Iterator[None]:
             held.enter_context(FileLock(lock, timeout=0))
         except Timeout as error:
             raise FetchError(f"{remote.name} is being downloaded by another gwaudit") from error
-        except (OSError, NotImplementedError):
+        except OSError, NotImplementedError:
             pass  # some cluster file systems have no locks
         held.callback(lock.unlink, missing_ok=True)
         yield
 
 
-def _verified(transfer: "_Transfer", partial: Path) -> str:
+def _verified(transfer: _Transfer, partial: Path) -> str:
     remote = transfer.remote
     while True:
         resumed = transfer.done > 0

@@ -40,13 +40,13 @@ class Audit(Results, kw_only=True, dict=True):
         vars(part).update(vars(self))
         return part
 
-    def table(self, name: str) -> "DataFrame":
+    def table(self, name: str) -> DataFrame:
         """A table as a DataFrame, with a column for each field."""
         records = self.tables()[_one_of(name, self.tables(), "table")]
         (kind,) = get_args(get_type_hints(Results)[name])
         return _pandas().DataFrame(list(map(msgspec.structs.astuple, records)), columns=kind.__struct_fields__)
 
-    def samples(self, label: str | None = None, *, event: str | None = None, resample: bool = False) -> "DataFrame":
+    def samples(self, label: str | None = None, *, event: str | None = None, resample: bool = False) -> DataFrame:
         """An analysis's rows, as `gwaudit samples` writes them. Weighted rows and doubtful columns bring a warning."""
         pandas = _pandas()
         inventory = load_audited(vars(self).get("study"), self, _one_of(event, self.events(), "event"))
@@ -58,7 +58,7 @@ class Audit(Results, kw_only=True, dict=True):
             warnings.warn(f"{rows.analysis.label}: {caution}", stacklevel=2)
         return pandas.DataFrame(rows.columns)
 
-    def figure(self, name: str | None = None, *parameters: str, event: str | None = None, row: Any = None) -> "Figure":
+    def figure(self, name: str | None = None, *parameters: str, event: str | None = None, row: Any = None) -> Figure:
         """A figure of the report by its name; or that of some parameters, or of a record as the app draws it."""
         from gwaudit.analysis.notebook.figures import NAMES, catalogue_plot, plot_of
         from gwaudit.analysis.report.figures.drawing import drawn  # matplotlib is slow to import

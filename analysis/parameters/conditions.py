@@ -12,7 +12,7 @@ if TYPE_CHECKING:  # a study is checked before NumPy is loaded
     from gwaudit.analysis.arrays import Flags
     from gwaudit.analysis.parameters.table import Table
 
-_COMPARISONS: dict[str, Callable[[Any, float], "Flags"]] = {
+_COMPARISONS: dict[str, Callable[[Any, float], Flags]] = {
     "<": operator.lt,
     "<=": operator.le,
     ">": operator.gt,
@@ -64,7 +64,7 @@ def written(bounds: Iterable[Bound]) -> str:
     return " and ".join(map(str, bounds))
 
 
-def meets(table: "Table", bounds: Iterable[Bound]) -> "Flags":
+def meets(table: Table, bounds: Iterable[Bound]) -> Flags:
     """Rows of some weight that meet every bound. A row with no value meets none."""
     met = table.weighted_rows
     for name, comparison, limit in bounds:

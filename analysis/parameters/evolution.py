@@ -31,7 +31,7 @@ class Evolution(NamedTuple):
         def one(*row: float) -> tuple[float | None, float | None]:
             try:
                 evolved = evolve(*row, frequency, prec_only=self.only_precession_averaged, version="v2")
-            except (ArithmeticError, RuntimeError, ValueError):  # equal masses, for one, have no limit
+            except ArithmeticError, RuntimeError, ValueError:  # equal masses, for one, have no limit
                 return None, None
             return evolved["tilt1_inf"], evolved["tilt2_inf"]
 

@@ -12,6 +12,6 @@ def each_row(function: Callable[..., object], *columns: Floats, outputs: int = 1
     inputs = np.array(columns)
     usable = np.isfinite(inputs).all(axis=0)
     values = np.full((outputs, len(columns[0])), np.nan)
-    results = list(map(function, *inputs[:, usable].tolist()))
+    results = list(map(function, *inputs[:, usable].tolist(), strict=True))
     values[:, usable] = np.array(results, dtype=np.float64).reshape(-1, outputs).T
     return values

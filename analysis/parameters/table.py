@@ -165,16 +165,16 @@ class Table:
             reached |= more
         return reached
 
-    def under(self, cosmology: Cosmology) -> "Table":
+    def under(self, cosmology: Cosmology) -> Table:
         return Table(self.stored, self.weights, cosmology, self.requested)
 
-    def reweighted(self, weights: Floats) -> "Table":
+    def reweighted(self, weights: Floats) -> Table:
         return Table(self.stored, weights, self.cosmology, self.requested)
 
-    def requesting(self, *relations: Relation) -> "Table":
+    def requesting(self, *relations: Relation) -> Table:
         missing = (relation for relation in relations if relation.target not in self)
         return Table(self.stored, self.weights, self.cosmology, (*self.requested, *missing))
 
-    def without(self, name: str) -> "Table":
+    def without(self, name: str) -> Table:
         """The other stored columns, from which `name` can be recomputed with no circularity or assumed cosmology."""
         return Table({other: column for other, column in self.stored.items() if other != name}, self.weights)

@@ -82,7 +82,7 @@ class ColourScale(NamedTuple):
 class SkyGrid(NamedTuple):
     """Meridians and parallels as x and y, and where to name them."""
 
-    projection: "Projection"
+    projection: Projection
     lines: list[tuple[Numbers, Numbers]]
     ra_marks: Places
     dec_marks: Places

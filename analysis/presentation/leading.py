@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from gwaudit.analysis.parameters.catalogue import describe
 from gwaudit.analysis.presentation.models import Key
@@ -14,7 +14,6 @@ from gwaudit.analysis.records.results import Results
 
 _NEARLY_AS_LARGE = 0.9
 _MOST_OF_A_FAMILY = 2
-Ranked = TypeVar("Ranked", bound=InBits)
 AnalysisPair = tuple[Key, Key]
 
 
@@ -25,14 +24,14 @@ def is_physical(record: InBits) -> bool:
     return meaningful and getattr(record, "bins", PRIMARY_BINS) == PRIMARY_BINS and size_of(record) is not None
 
 
-def representative(members: Sequence[Ranked]) -> Ranked:
+def representative[Ranked: InBits](members: Sequence[Ranked]) -> Ranked:
     """Of near-equivalent values, largest first: the group's plainest parameter, unless another is clearly larger."""
     group, enough = group_of(members[0].parameter), _NEARLY_AS_LARGE * (size_of(members[0]) or 0)
     plainest = group, f"{group}_source"
     return next((row for row in members if row.parameter in plainest and (size_of(row) or 0) >= enough), members[0])
 
 
-def leading(records: Iterable[Ranked]) -> list[Ranked]:
+def leading[Ranked: InBits](records: Iterable[Ranked]) -> list[Ranked]:
     """One physical value for each group of near-equivalent parameters, largest first."""
     groups: dict[str, list[Ranked]] = {}
     for record in _largest_first(row for row in records if is_physical(row) and getattr(row, "resolved", True)):
@@ -40,7 +39,7 @@ def leading(records: Iterable[Ranked]) -> list[Ranked]:
     return _largest_first(map(representative, groups.values()))
 
 
-def folded(records: Iterable[Ranked]) -> list[Ranked]:
+def folded[Ranked: InBits](records: Iterable[Ranked]) -> list[Ranked]:
     """By size, but with each analysis's or pair's near-equivalent values after the one that speaks for them."""
     folds: dict[Hashable, list[Ranked]] = {}
     for record in sorted(records, key=size_key):
@@ -55,7 +54,7 @@ def fold_of(record: InBits) -> Hashable:
     return *whose, group_of(parameter), record.status, getattr(record, "differs", None)
 
 
-def varied(records: Iterable[Ranked]) -> list[Ranked]:
+def varied[Ranked: InBits](records: Iterable[Ranked]) -> list[Ranked]:
     """Masses move together, and so do spins: a third line on either would crowd out other news."""
     seen: Counter[str] = Counter()
     kept = []
@@ -67,7 +66,7 @@ def varied(records: Iterable[Ranked]) -> list[Ranked]:
     return kept
 
 
-def _largest_first(records: Iterable[Ranked]) -> list[Ranked]:
+def _largest_first[Ranked: InBits](records: Iterable[Ranked]) -> list[Ranked]:
     return sorted(records, key=lambda record: -(size_of(record) or 0))
 
 

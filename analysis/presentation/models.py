@@ -4,14 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from string import ascii_lowercase
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from gwaudit.analysis.presentation.text import plain, telling_parts
 from gwaudit.analysis.records.audit import AnalysisRecord, Role
 from gwaudit.analysis.records.base import JudgedOfAnalysis, OfAnalysis, OfPair
 
 Key = tuple[str, str]
-_Owned = TypeVar("_Owned", bound=OfAnalysis | JudgedOfAnalysis)
 # Okabe and Ito's colours, then two of Paul Tol's; yellow and black are left out, since one background hides each.
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#999933", "#aa4499")
 COMBINED_COLOUR = "#cc79a7"
@@ -69,7 +68,9 @@ class Models:
     def name(self, source: str, label: str) -> str:
         return self.get(source, label).name
 
-    def in_order(self, records: Iterable[_Owned], *, with_hidden: bool = False) -> list[_Owned]:
+    def in_order[Owned: OfAnalysis | JudgedOfAnalysis](
+        self, records: Iterable[Owned], *, with_hidden: bool = False
+    ) -> list[Owned]:
         shown = (record for record in records if with_hidden or not self.get(record.source, record.label).hidden)
         return sorted(shown, key=lambda record: self.get(record.source, record.label).position)
 

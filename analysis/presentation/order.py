@@ -1,7 +1,6 @@
 """The order of rows: failures; then masses, spins and distance by size; last times, phases and SNRs."""
 
 from collections.abc import Hashable, Iterable
-from typing import Generic, TypeVar
 
 from msgspec import Struct
 
@@ -12,8 +11,6 @@ from gwaudit.analysis.records.comparison import Difference, ResolvedInformation
 from gwaudit.analysis.records.results import Results
 
 InBits = InformationGain | Divergence | ResolvedInformation | Difference
-Measured = TypeVar("Measured", InformationGain, Divergence)
-_Judged = TypeVar("_Judged", bound=Judged)
 _CATALOGUE_ORDER = {name: position for position, name in enumerate(PARAMETERS)}
 _UNKNOWN_TIER = 3
 # Each stands for the first of its names that an event has.
@@ -36,7 +33,7 @@ _KEY_PARAMETERS = (
 )
 
 
-class Sweep(Struct, Generic[Measured], frozen=True):
+class Sweep[Measured: (InformationGain, Divergence)](Struct, frozen=True):
     """One KL or JS row: its records at 20, 40 and 80 bins."""
 
     by_bins: dict[int, Measured]
@@ -86,10 +83,10 @@ def parameter_key(parameter: str) -> tuple[int, int, str]:
     return tier(parameter), _CATALOGUE_ORDER.get(parameter, len(_CATALOGUE_ORDER)), parameter
 
 
-def ordered(records: Iterable[_Judged]) -> list[_Judged]:
+def ordered[Each: Judged](records: Iterable[Each]) -> list[Each]:
     """Failures, warnings, passes and skips in turn; findings otherwise stay in the order they were made."""
 
-    def key(record: _Judged) -> tuple[int, tuple[int, int, str]]:
+    def key(record: Each) -> tuple[int, tuple[int, int, str]]:
         by_parameter = isinstance(record, Identity | Summary | Published)
         parameter = parameter_key(getattr(record, "parameter", "") if by_parameter else "")
         severity = SEVERITY[record.status]
@@ -122,7 +119,7 @@ def sweep_key(row: InformationGain | Divergence) -> Hashable:
     return row.event, row.source_a, row.label_a, row.source_b, row.label_b, row.parameter, row.kind
 
 
-def _sweeps(records: Iterable[Measured]) -> list[Sweep[Measured]]:
+def _sweeps[Measured: (InformationGain, Divergence)](records: Iterable[Measured]) -> list[Sweep[Measured]]:
     rows: dict[Hashable, dict[int, Measured]] = {}
     for record in records:
         rows.setdefault(sweep_key(record), {})[record.bins] = record

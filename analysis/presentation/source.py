@@ -150,7 +150,9 @@ def _headings(models: list[Model], widths: list[int]) -> list[str]:
     """Names that are too long lose what all start with, such as C01:, and then their middles."""
     names = [model.name for model in models]
     crowded = len(names) > 1 and any(len(name) > width for name, width in zip(names, widths, strict=True))
-    short = list(map(shortened, telling_parts(without_shared_prefix(names)).values() if crowded else names, widths))
+    short = list(
+        map(shortened, telling_parts(without_shared_prefix(names)).values() if crowded else names, widths, strict=True)
+    )
     return short if len(set(short)) == len(short) else [f"{model.letter} {model.name}" for model in models]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from msgspec import structs
 
@@ -16,7 +16,6 @@ from gwaudit.analysis.records.queries import Answer, Request
 from gwaudit.analysis.records.results import Results
 from gwaudit.analysis.study.followup import FollowupSpec
 
-_Chosen = TypeVar("_Chosen", bound=Record)
 _ANY_LENGTH, _SHORTEST_CONDITIONS = 10_000, 20
 _CHECKS = ("analyses", "findings", "identities", "published", "replay", "replication")
 
@@ -99,7 +98,7 @@ def of_releases(results: Results) -> Results:
     return structs.replace(kept, analyses=[row for row in results.analyses if row.role != "replica"])
 
 
-def having(records: Iterable[_Chosen], **fields: object) -> list[_Chosen]:
+def having[Chosen: Record](records: Iterable[Chosen], **fields: object) -> list[Chosen]:
     for name, value in fields.items():
         records = [record for record in records if getattr(record, name) == value]
     return list(records)

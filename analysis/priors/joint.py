@@ -53,7 +53,7 @@ class JointPrior:
     def limits(self) -> Limits:
         return (*self.factors.items(), *self.constraints)
 
-    def completed_by(self, assumed: "JointPrior") -> Self:
+    def completed_by(self, assumed: JointPrior) -> Self:
         """What the file declares stands. The user's word fills the parts that it leaves open."""
         known = {part for part in PARTS if self.coordinates(part)}
         added = {name: each for name, each in assumed.factors.items() if part_of(name) not in known}
@@ -65,7 +65,7 @@ class JointPrior:
             self, factors=factors, constraints=self.constraints + limits, assumed=frozenset(added.keys() - kept)
         )
 
-    def replaced_by(self, common: "JointPrior") -> Self:
+    def replaced_by(self, common: JointPrior) -> Self:
         """The prior of rows that were reweighted to `common`. They stay within the bounds that they were drawn in."""
         factors, limits = dict(self.factors), [*self.constraints, *common.constraints]
         for part in filter(common.coordinates, PARTS):

@@ -27,7 +27,7 @@ class Call(NamedTuple):
     """A class's name with its arguments. Those that are given by position have the keys "0", "1" and so on."""
 
     kind: str
-    arguments: dict[str, "Argument"]
+    arguments: dict[str, Argument]
 
 
 Argument = float | str | Call
@@ -64,7 +64,7 @@ def _number(text: str) -> float | None:
         return None
     try:
         return _arithmetic(ast.parse(_NUMPY_SCALAR.sub("", text), mode="eval").body)
-    except (SyntaxError, KeyError, ArithmeticError):
+    except SyntaxError, KeyError, ArithmeticError:
         return None
 
 

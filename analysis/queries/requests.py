@@ -79,7 +79,7 @@ def _on_common_support(event: Event, request: CommonSupportRequest) -> CommonSup
     name = event.column_named(request.parameter)
     _refuse(*(f"{each.label} has no {name}" for each in pair if name not in each.posterior))
     whole, _ = comparable_marginals([each.posterior for each in pair], name)
-    _refuse(why_incomparable(*pair, name), *map(why_unusable, whole, (each.label for each in pair)))
+    _refuse(why_incomparable(*pair, name), *map(why_unusable, whole, (each.label for each in pair), strict=True))
     low, high = max(each.low for each in whole), min(each.high for each in whole)
     if pair[0] is not pair[1] and (of_priors := common_support(name, dict(zip(pair, whole, strict=True)))):
         low, high = of_priors.low, of_priors.high
@@ -88,7 +88,7 @@ def _on_common_support(event: Event, request: CommonSupportRequest) -> CommonSup
     if not low < high:
         raise UsageError(f"there is no common range of {name}: it would run {span}")
     cut = [marginal.within(low, high) for marginal in whole]
-    _refuse(*map(why_unusable, cut, (f"{span}, {each.label}" for each in pair)))
+    _refuse(*map(why_unusable, cut, (f"{span}, {each.label}" for each in pair), strict=True))
     first, second = (coarsen(marginal.masses(shared_edges(cut)), PRIMARY_BINS) for marginal in cut)
     share_a, share_b = (1 - marginal.share_below(low) - marginal.share_above(high) for marginal in whole)
     asked: dict[str, Any] = asdict(request) | {"parameter": name, "low": low, "high": high}

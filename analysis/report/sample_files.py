@@ -72,7 +72,7 @@ def write_samples(
 
 
 def _write_event(
-    inventory: Inventory, files: "_NewFiles", out: Path, chosen: dict[str, Analysis], resample: bool
+    inventory: Inventory, files: _NewFiles, out: Path, chosen: dict[str, Analysis], resample: bool
 ) -> Iterator[str]:
     event, kind = inventory.event.name, out.suffix.lower()
     if len(chosen) > 1 and kind not in HOLDS_SEVERAL and _LABEL not in str(out):
@@ -131,7 +131,7 @@ class _NewFiles:
         self._hidden: dict[Path, Path] = {}
         self._undo, self._folders = ExitStack(), ExitStack()
 
-    def __enter__(self) -> "_NewFiles":
+    def __enter__(self) -> _NewFiles:
         return self
 
     def add(self, path: Path) -> Path:

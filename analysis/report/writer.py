@@ -43,7 +43,7 @@ class ReportWriter:
         *,
         study: Study | None = None,
         formats: Iterable[str] = DEFAULT_FORMATS,
-        workers: "Workers | None" = None,
+        workers: Workers | None = None,
         processes: int = 1,
     ) -> None:
         self.digests: list[Digest] = []

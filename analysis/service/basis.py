@@ -57,7 +57,7 @@ def _paths_in(value: object) -> list[Path]:
 def _sha256(path: Path) -> str:
     try:
         return snapshot(path).sha256
-    except (OSError, SourceError):
+    except OSError, SourceError:
         return ""
 
 

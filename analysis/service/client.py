@@ -2,13 +2,11 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from gwaudit.analysis.errors import AuditError
 from gwaudit.analysis.execution.child import Child
-from gwaudit.analysis.execution.jobs import Failed, Function, Report, Result
-
-News = TypeVar("News")
+from gwaudit.analysis.execution.jobs import Failed, Function, Report
 
 
 class Service:
@@ -26,10 +24,10 @@ class Service:
     def pid(self) -> int | None:
         return self._child.pid if self._child else None
 
-    async def call(self, task: Callable[[], Result]) -> Result:
+    async def call[Result](self, task: Callable[[], Result]) -> Result:
         return await self._ask(task, None)
 
-    async def stream(
+    async def stream[News, Result](
         self, task: Callable[[Callable[[News], None]], Result], on_update: Callable[[News], None]
     ) -> Result:
         """`task(report)`, where each `report(update)` in the child becomes `on_update(update)` here."""
@@ -47,7 +45,7 @@ class Service:
         if child:
             await asyncio.shield(asyncio.to_thread(child.end))
 
-    async def _ask(self, task: Callable[..., Result], on_update: Report | None) -> Result:
+    async def _ask[Result](self, task: Callable[..., Result], on_update: Report | None) -> Result:
         self._callers.add(caller := asyncio.current_task())
         try:
             async with self._turn:

@@ -27,5 +27,5 @@ def _still_holds(inventory: Inventory) -> bool:
     """What mends a blocked event may be a file that was never read."""
     try:
         return not inventory.obstacles and all(snapshot(each.path) == each for each in inventory.snapshots.values())
-    except (OSError, SourceError):
+    except OSError, SourceError:
         return False

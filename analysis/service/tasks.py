@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 RunUpdate = Planned | Progress | PackedStage | EventFinished
 PackedEvent = tuple[list[PackedStage], dict[str, Path]]  # with where its inputs were read from
-_loaded: "list[tuple[object, Inventory]]" = []  # the last event that was asked about
+_loaded: list[tuple[object, Inventory]] = []  # the last event that was asked about
 
 
 class Cores(NamedTuple):
@@ -86,7 +86,7 @@ def reopen(path: Path, report: Callable[[RunUpdate], None]) -> Study | None:
     return opened.study
 
 
-def _samples(shown: Shown, event: str) -> "Inventory":
+def _samples(shown: Shown, event: str) -> Inventory:
     from gwaudit.analysis.queries.samples import load_event, with_added
     from gwaudit.analysis.service.held import held_inventory
 
@@ -124,7 +124,7 @@ def check_rows(study: Study, event: str) -> None:
         raise UsageError(obstacles[0])
 
 
-def browse(path: Path, node: tuple[str, ...]) -> "list[Entry]":
+def browse(path: Path, node: tuple[str, ...]) -> list[Entry]:
     from gwaudit.analysis.sources.browse import list_node
 
     return list_node(path, node)

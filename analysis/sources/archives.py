@@ -87,7 +87,7 @@ def _extract(path: Path, spec: SourceSpec, folder: Path) -> dict[Path, Bystander
                 continue
             if reason := bystander_by_name(name.name) or _write(member, spec, folder / name):
                 left_packed[folder / name] = reason
-    except (SourceError, MemoryError):
+    except SourceError, MemoryError:
         raise
     except Exception as error:
         if isinstance(error, OSError) and error.errno:

@@ -148,6 +148,6 @@ def _write_sealed(path: Path, value: object, folder: str = "") -> None:
 def _read_sealed(path: Path) -> Any:
     try:
         seal, _, text = path.read_text().partition("\n")
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return json.loads(text) if seal == _short_hash((path.parent.name, path.name, text)) else None

@@ -22,5 +22,5 @@ def number_in(cell: Any, decimal_point: str = ".") -> complex | None:
         if _NOT_A_NUMBER.search(text) or (decimal_point == "," and "." in text):
             return None
         return math.nan if text in MISSING else complex(text.replace(decimal_point, "."))
-    except (TypeError, ValueError, KeyError, OverflowError):
+    except TypeError, ValueError, KeyError, OverflowError:
         return None

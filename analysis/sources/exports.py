@@ -43,7 +43,7 @@ def exported_entries(folder: Path) -> set[Path]:
     try:
         artifacts = json.loads((folder / MANIFEST).read_bytes())["artifacts"]
         return {folder / MANIFEST, *(folder / PurePosixPath(artifact["path"]).parts[0] for artifact in artifacts)}
-    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+    except OSError, ValueError, LookupError, TypeError, RecursionError:
         return set(folder.iterdir())
 
 

@@ -24,7 +24,7 @@ _BLOCK_BYTES = 2**20  # rows are turned into columns a block at a time, while th
 
 
 @contextmanager
-def open_hdf5(path: Path) -> Iterator["Hdf5Node"]:
+def open_hdf5(path: Path) -> Iterator[Hdf5Node]:
     """The root of the file. Messages give the cause alone; `faults.blaming` adds the file's name."""
     with ExitStack() as stack:
         files = _Files(path, stack)
@@ -127,7 +127,7 @@ class Hdf5Node(Node):
         check_limit("groups and datasets", len(self._item))
         return [as_text(name) for name in self._item]
 
-    def child(self, name: str) -> "Hdf5Node | None":
+    def child(self, name: str) -> Hdf5Node | None:
         stored = name
         if "\N{REPLACEMENT CHARACTER}" in name and self.is_group:
             keys = (key for key in self._item if isinstance(key, bytes) and as_text(key) == name)

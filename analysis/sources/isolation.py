@@ -10,15 +10,13 @@ from functools import partial, wraps
 from importlib import import_module
 from pathlib import Path
 from threading import Event, Thread
-from typing import Any, Concatenate, NamedTuple, ParamSpec, cast
+from typing import Any, Concatenate, NamedTuple, cast
 
 from gwaudit.analysis.errors import AuditError, SourceError
 from gwaudit.analysis.execution.child import Child
-from gwaudit.analysis.execution.jobs import Failed, Report, Result
+from gwaudit.analysis.execution.jobs import Failed, Report
 from gwaudit.analysis.hashing import FileStamp
 from gwaudit.analysis.sources.containers.opening import container_of, is_frame
-
-Options = ParamSpec("Options")
 
 STALLED_CPU_SECONDS = 5.0
 _LOOK_SECONDS = 0.25
@@ -40,7 +38,9 @@ _early: list[_Early] = []
 _in_reader = False
 
 
-def isolated(read: Callable[Concatenate[Path, Options], Result]) -> Callable[Concatenate[Path, Options], Result]:
+def isolated[Result, **Options](
+    read: Callable[Concatenate[Path, Options], Result],
+) -> Callable[Concatenate[Path, Options], Result]:
     """For each function that calls `open_tree` on its first argument. `blaming` belongs outside it.
 
     What it returns or raises must be picklable, and whatever else it changes is lost.

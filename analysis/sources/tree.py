@@ -52,7 +52,7 @@ class Node:
     def names(self) -> list[str]:
         return []
 
-    def child(self, name: str) -> "Node | None":
+    def child(self, name: str) -> Node | None:
         return None
 
     def attribute_names(self) -> list[str]:
@@ -74,19 +74,19 @@ class Node:
         """The units that the container's own header gives to a table's columns."""
         return {}
 
-    def get(self, path: str) -> "Node | None":
+    def get(self, path: str) -> Node | None:
         node: Node | None = self
         for name in path.split("/"):
             node = node.child(name) if node else None
         return node
 
-    def __getitem__(self, path: str) -> "Node":
+    def __getitem__(self, path: str) -> Node:
         node = self.get(path)
         if node is None:
             raise SourceError(f"has no {'/'.join((*self.path, path))}")
         return node
 
-    def children(self) -> Iterator[tuple[str, "Node"]]:
+    def children(self) -> Iterator[tuple[str, Node]]:
         for name in self.names():
             node = self.child(name)
             if node is None:

@@ -1,7 +1,6 @@
 """What the binned stages share: which samples can be binned, and their histogram records."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
 from msgspec.structs import replace
@@ -15,8 +14,6 @@ from gwaudit.analysis.sources.times import EARLIEST_GPS_TIME
 from gwaudit.analysis.stages.event import Analysis
 from gwaudit.analysis.stats.marginal import Marginal
 from gwaudit.analysis.stats.precision import is_constant
-
-Measurement = TypeVar("Measurement", bound=Judged)
 
 UNRESOLVED = "unresolved: {} fills only a bin or two, so this measures the bins"
 _ROWS_PER_BIN = 10
@@ -68,7 +65,7 @@ def joined(*remarks: str) -> str:
     return "; ".join(dict.fromkeys(filter(None, remarks)))
 
 
-def cautioned(record: Measurement, cautions: dict[Cause, str], *remarks: str) -> Measurement:
+def cautioned[Measurement: Judged](record: Measurement, cautions: dict[Cause, str], *remarks: str) -> Measurement:
     """The record, warning of each cause whose text is not empty. Remarks need no action."""
     causes = tuple(dict.fromkeys((*record.causes, *(cause for cause, text in cautions.items() if text))))
     message = joined(*cautions.values(), record.message, *remarks)

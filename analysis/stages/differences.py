@@ -56,12 +56,12 @@ def difference_steps(event: Event, verified: Results) -> list[Callable[[], Resul
     return [partial(_marginal, event, comparison), partial(_joint, event, comparison)]
 
 
-def _joint(event: Event, comparison: "_Comparison") -> Results:
+def _joint(event: Event, comparison: _Comparison) -> Results:
     shown = set(event.parameters())
     return Results(joint_differences=[row for row in comparison.joint() if {row.parameter_x, row.parameter_y} <= shown])
 
 
-def _marginal(event: Event, comparison: "_Comparison") -> Results:
+def _marginal(event: Event, comparison: _Comparison) -> Results:
     measured = [row for name in event.every_parameter for row in comparison.measure(name)]
     limit = threshold((found for _, _, found in measured if found), _MARGINAL_ALARMS)
     results, shown = Results(), set(event.parameters())

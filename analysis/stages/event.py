@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -31,7 +31,6 @@ _SELDOM_WANTED = {
     *(f"chi_{body}_in_plane{epoch}" for body in "12" for epoch in EPOCHS),
 }
 _NO_PRECESSION = 1e-7
-Shared = TypeVar("Shared")
 
 
 @dataclass(eq=False)
@@ -59,7 +58,7 @@ class Analysis:
         """The fields that tie a record to this analysis."""
         return {"event": self.event, "source": self.source, "label": self.label}
 
-    def paired_with(self, other: "Analysis") -> dict[str, Any]:
+    def paired_with(self, other: Analysis) -> dict[str, Any]:
         """The fields that tie a record to the two."""
         first = {"event": self.event, "source_a": self.source, "label_a": self.label}
         return first | {"source_b": other.source, "label_b": other.label}
@@ -84,12 +83,12 @@ class Analysis:
         marginals = [self.posterior.marginal(name) for name in names]
         return len(names) == 2 and all(len(each) and each.high < _NO_PRECESSION for each in marginals)
 
-    def is_another_merger(self, other: "Analysis") -> bool:
+    def is_another_merger(self, other: Analysis) -> bool:
         if self.gps_time is None or other.gps_time is None:
             return False
         return not same_time(self.gps_time, other.gps_time)
 
-    def name_for(self, reader: "Analysis") -> str:
+    def name_for(self, reader: Analysis) -> str:
         """How to mention this analysis in a message about `reader`."""
         return self.label if self.source == reader.source else f"{self.label} ({self.source})"
 
@@ -142,7 +141,7 @@ class Event:
     def condition(self, text: str) -> list[Bound]:
         return [bound._replace(parameter=self.column_named(bound.parameter)) for bound in parse_condition(text)]
 
-    def once(self, key: Hashable, make: Callable[[], Shared]) -> Shared:
+    def once[Shared](self, key: Hashable, make: Callable[[], Shared]) -> Shared:
         """What several stages need, and only the first has to make."""
         if key not in self._shared:
             self._shared[key] = make()

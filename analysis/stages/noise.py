@@ -23,7 +23,7 @@ Floors = dict[int, float]
 _MOST_SHARED_ROWS = 100_000
 
 
-def resampler_of(event: Event, analysis: Analysis, kind: Kind, table: Table) -> "Resampler":
+def resampler_of(event: Event, analysis: Analysis, kind: Kind, table: Table) -> Resampler:
     """`table` is the analysis's posterior or prior. Information gain and divergence share the draws."""
     return event.once(("resampler", table), lambda: Resampler(event, analysis, kind, table))
 

@@ -53,7 +53,7 @@ class Inventory:
     results: Results = field(default_factory=Results)
     snapshots: dict[str, Snapshot] = field(default_factory=dict)
     followup: FollowupSpec | None = None  # with what `settings_from` gives
-    prepared: "Prepared | None" = None  # its data
+    prepared: Prepared | None = None  # its data
 
     def snapshot_of(self, path: Path) -> Snapshot:
         """A prior or a linked file that several sources share is hashed once."""

@@ -1,7 +1,6 @@
 """Shared equal-width bins. The 20- and 40-bin edges are among the 80-bin ones, so one histogram gives all three."""
 
 from collections.abc import Iterable
-from typing import TypeVar
 
 import numpy as np
 
@@ -9,7 +8,6 @@ from gwaudit.analysis.arrays import Floats, Integers
 from gwaudit.analysis.records.base import BIN_COUNTS, FINEST_BINS
 from gwaudit.analysis.stats.marginal import Marginal
 
-Binned = TypeVar("Binned", Floats, Integers)
 _UNRESOLVED_SHARE = 0.95
 
 
@@ -23,14 +21,14 @@ def shared_edges(marginals: Iterable[Marginal]) -> Floats:
     return edges
 
 
-def coarsen(binned: Binned, bins: int) -> Binned:
+def coarsen[Binned: (Floats, Integers)](binned: Binned, bins: int) -> Binned:
     """Merge neighbours along the last axis until `bins` are left."""
     while binned.shape[-1] > bins:
         binned = binned[..., ::2] + binned[..., 1::2]
     return binned
 
 
-def at_each_bin_count(finest: Binned) -> dict[int, Binned]:
+def at_each_bin_count[Binned: (Floats, Integers)](finest: Binned) -> dict[int, Binned]:
     binned = {}
     for bins in sorted(BIN_COUNTS, reverse=True):
         binned[bins] = finest = coarsen(finest, bins)

@@ -68,7 +68,7 @@ class BlockedMarginal:
         self.cumulative = _even_levels(len(marginal)) if self.weights is None else _levels(self.weights)
         self.rows = float(len(marginal)) if self.weights is None else effective_size(self.weights)
 
-    def reweighted(self, factors: Floats) -> "BlockedMarginal | None":
+    def reweighted(self, factors: Floats) -> BlockedMarginal | None:
         """With each row of the table counting that many times as much. None if no weight is left."""
         weights = factors[self.marginal.rows] * (1.0 if self.weights is None else self.weights)
         return BlockedMarginal(self.marginal, self.blocks, normalise(weights)) if weights.any() else None
@@ -84,7 +84,7 @@ class BlockedMarginal:
         return int(np.count_nonzero(self.marginal.values[1:] != self.marginal.values[:-1])) + 1
 
     @cached_property
-    def ranks(self) -> "_Ranks":
+    def ranks(self) -> _Ranks:
         middles = (self.cumulative[1:] + self.cumulative[:-1]) / 2
         slices, weights = np.full(len(self.blocks.of_row), -1), np.zeros(len(self.blocks.of_row))
         slices[self.marginal.rows] = np.minimum((middles * _SLICES).astype(np.int64), _SLICES - 1)

@@ -53,7 +53,7 @@ class RankDraws:
     def counts(self, rows: Integers) -> Integers:
         """Of bins that hold these numbers of rows, lowest first; shape (replicates, bins)."""
         ranks = np.concatenate([[0], np.cumsum(rows)])
-        return np.diff(self._before[ranks // _RUN] + self._within[ranks], axis=0).T
+        return np.asarray(np.diff(self._before[ranks // _RUN] + self._within[ranks], axis=0).T)
 
 
 def bootstrap_draws(rows: int, random: np.random.Generator) -> Bytes:

@@ -117,7 +117,7 @@ class SkyDensity:
         """The density above which that share of the samples lies. Counting samples keeps smoothing from widening it."""
         return float(np.interp(share, self._held, self._falling))
 
-    def area(self, share: float, within: "SkyDensity | None" = None) -> float:
+    def area(self, share: float, within: SkyDensity | None = None) -> float:
         """In square degrees: the sum of probability / density over the region's nodes, or those in another's too."""
         inside = self._at_nodes >= self.level(share)
         areas = self._node_areas[inside]
@@ -131,7 +131,7 @@ class SkyDensity:
         of_fit = self.area(share) * np.hypot(_MISFIT, self._overfit / 4)
         return float(np.hypot(SQUARE_DEGREES * step / self.level(share), of_fit))
 
-    def share_within(self, other: "SkyDensity", share: float) -> float:
+    def share_within(self, other: SkyDensity, share: float) -> float:
         """Of these samples, in the other's region."""
         points, weights = self._fitted
         return float(weights[other.blobs.density(points) >= other.level(share)].sum())

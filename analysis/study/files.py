@@ -131,7 +131,7 @@ def study_from_tables(tables: dict[str, Any], folder: Path, text: str = "") -> S
     _check_published(study)
     if any(spec.settings_from for spec in study.followups):
         given = tables["followup"] if isinstance(tables["followup"], list) else [tables["followup"]]
-        study = replace(study, followup=as_followup(list(map(_with_stated_keys, study.followups, given))))
+        study = replace(study, followup=as_followup(list(map(_with_stated_keys, study.followups, given, strict=True))))
     return replace(study, parameters=parameters_named(study.parameters, "parameters"))
 
 

@@ -89,7 +89,7 @@ class Merger(Struct, frozen=True):
         known = [time for time in (self.settled_time, self.measured) if time is not None]
         return known or [time for time in (_time_in(self.name),) if time is not None]
 
-    def is_same(self, other: "Merger") -> bool:
+    def is_same(self, other: Merger) -> bool:
         """By name, else by time, else by a day that is not known to have had several."""
         if self.name == other.name != UNNAMED:
             return True
@@ -99,7 +99,7 @@ class Merger(Struct, frozen=True):
             return False
         return self.day is not None and self.day == other.day and self.day not in _BUSY_DAYS
 
-    def may_be(self, other: "Merger") -> bool:
+    def may_be(self, other: Merger) -> bool:
         """False where no GPS time could make two different names one merger."""
         if self.is_free_form or other.is_free_form:
             return self.is_nameless or other.is_nameless

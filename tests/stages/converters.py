@@ -1,5 +1,7 @@
 """Sound releases whose derived columns come from Bilby's and PESummary's own converters."""
 
+from unittest.mock import patch
+
 import numpy as np
 
 ROWS = 60
@@ -66,11 +68,18 @@ def by_bilby(sampled):
 
 
 def by_pesummary(columns, **options):
-    from pesummary.gw.conversions import convert
+    from pesummary.gw.conversions import convert, evolve
 
     settings = {"sampler": {}, "meta_data": {"f_ref": 20.0, "f_low": 20.0}}
     options["approximant"] = "IMRPhenomNSBH" if "lambda_2" in columns else "IMRPhenomXPHM"
-    converted = convert({name: column.copy() for name, column in columns.items()}, extra_kwargs=settings, **options)
+    start = evolve._get_start_freq_from_approximant
+
+    def of_numbers(name, *frequencies):
+        """It takes float() of an array, which NumPy 2.4 refuses."""
+        return start(name, *(np.asarray(each).item() for each in frequencies))
+
+    with patch.object(evolve, "_get_start_freq_from_approximant", of_numbers):
+        converted = convert({name: each.copy() for name, each in columns.items()}, extra_kwargs=settings, **options)
     return {name: np.asarray(column, float) for name, column in converted.items()}
 
 

@@ -146,7 +146,7 @@ def test_js_is_the_square_of_scipys_distance(apart):
     second = (1 - apart) * first + apart * other
     with np.errstate(invalid="ignore"):
         expected = np.nan_to_num(jensenshannon(first, second, base=2.0, axis=1) ** 2)
-    assert list(map(js_bits, first, second)) == pytest.approx(expected, rel=0, abs=2e-15)
+    assert list(map(js_bits, first, second, strict=True)) == pytest.approx(expected, rel=0, abs=2e-15)
     assert js_replicates(first, second) == pytest.approx(expected, rel=0, abs=1e-13)
 
 

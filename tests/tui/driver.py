@@ -73,6 +73,7 @@ class User:
 
 @asynccontextmanager
 async def opened(*paths, size=(80, 24), jobs=1, **options):
+    asyncio.get_running_loop().set_task_factory(asyncio.eager_task_factory)  # as in a terminal
     app = AuditApp(Origin(paths, **options), Cores(jobs))
     async with app.run_test(size=size) as pilot:
         user = User(app, pilot)

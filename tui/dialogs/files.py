@@ -31,7 +31,7 @@ def completions(typed: str) -> list[str]:
                 for entry in islice(entries, _MOST_ENTRIES)
                 if entry.name.startswith(start) and (start or not entry.name.startswith("."))
             ]
-    except (OSError, ValueError, AuditError):
+    except OSError, ValueError, AuditError:
         return []
     return sorted(names, key=lambda name: (not name.endswith(os.sep), name.casefold()))
 

@@ -70,7 +70,7 @@ def fetch_form(selection: Selection) -> Form:
         task = partial(tasks.fetch, values["Event"], folder, *_CONTENTS[values["What"]], values["Catalogue"])
         session.jobs.start(BackgroundJob(f"Fetch {values['Event']}", "side", 0), partial(download, task))
 
-    async def download(task: "partial[Fetched]", job: BackgroundJob) -> None:
+    async def download(task: partial[Fetched], job: BackgroundJob) -> None:
         fetched = await job.service.stream(task, partial(show_download, session, job))
         study = short_path(fetched.study)
         if session.work.events or session.work.busy:

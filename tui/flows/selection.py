@@ -21,7 +21,7 @@ class Selection(NamedTuple):
     row: Any = None
     plot: Plot | None = None
 
-    async def start(self, flow: "Callable[[Selection], Screen[None]]") -> None:
+    async def start(self, flow: Callable[[Selection], Screen[None]]) -> None:
         try:
             await self.app.push_screen(flow(self))
         except AuditError as error:

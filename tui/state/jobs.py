@@ -30,7 +30,7 @@ class BackgroundJob:
     events: int = 1
     events_done: int = 0
     service: Service = field(init=False)
-    task: "asyncio.Task[None]" = field(init=False)
+    task: asyncio.Task[None] = field(init=False)
 
     @property
     def is_long(self) -> bool:
@@ -68,7 +68,8 @@ class Jobs:
                 except Exception as error:  # one failed job must not cost the results that are already in
                     self._on_error(f"{job.title}: {error if isinstance(error, AuditError) else repr(error)}")
 
-        job.service, job.task = self.services[job.lane], asyncio.create_task(run())
+        # Textual's tasks start at once by default, which would be before the job is listed.
+        job.service, job.task = self.services[job.lane], asyncio.create_task(run(), eager_start=False)
         job.task.add_done_callback(lambda _: self._forget(job))
         self.active.append(job)
         self._on_change()

@@ -52,7 +52,7 @@ class Origin:
     def is_report(self) -> bool:
         return len(self.paths) == 1 and is_report(self.paths[0])
 
-    def anchored(self) -> "Origin":
+    def anchored(self) -> Origin:
         """With absolute paths, which outlast the current folder."""
         paths, published, strain = (tuple(map(absolute, each)) for each in (self.paths, self.published, self.strain))
         return replace(self, paths=paths, published=published, strain=strain)

@@ -228,7 +228,7 @@ class Workspace:
         found = {name: (event.stages.get("preflight"), {*event.stages}) for name, event in self.events.items()}
         return {name: read and (read.hashes, read.data_hashes, read.digest, ran) for name, (read, ran) in found.items()}
 
-    def duplicate(self) -> "Workspace":
+    def duplicate(self) -> Workspace:
         """One that can be brought up to date while this one stays as it is."""
         other = copy(self)
         other.events = {name: copy(event) for name, event in self.events.items()}

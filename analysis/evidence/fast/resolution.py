@@ -76,7 +76,7 @@ def _sample_rate(frequencies: Floats, power: Floats, snr: float) -> float:
     The arrival time is known to 1 / (2 pi snr bandwidth), and the spline aliases a share (f / (rate - f))^4 of f.
     """
     bandwidth = np.sqrt(power @ (frequencies - power @ frequencies) ** 2)
-    rate = max(1.5 * snr * bandwidth, 256.0)
+    rate = max(float(1.5 * snr * bandwidth), 256.0)
     while snr**2 * power @ np.minimum(frequencies / np.maximum(rate - frequencies, 1), 1) ** 4 > _ALIASING:
         rate *= 1.1
     return float(128 * np.ceil(rate / 128))

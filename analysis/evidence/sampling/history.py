@@ -61,7 +61,7 @@ class _Round:
     ln_pooled: Floats  # ln of count x density, summed over the remembered proposals
     tried: float  # draws, with those that fell outside the integrand's support
 
-    def pool_with(self, other: "_Round") -> None:
+    def pool_with(self, other: _Round) -> None:
         points = self.draws.points
         ln_density = other.proposal.mixture.ln_density(points)
         centres = other.proposal.probes(points)  # a probe must not explain away the point that it was made for

@@ -39,22 +39,22 @@ class Mixture:
             result[start : start + _CHUNK] = peak + np.log(np.exp(np.maximum(terms - peak, -60)).sum(axis=0))
         return result
 
-    def widened(self, factor: float) -> "Mixture":
+    def widened(self, factor: float) -> Mixture:
         return Mixture(self.shares, self.means, self.covariances * factor**2)
 
-    def smeared(self, axis: int, deviation: float) -> "Mixture":
+    def smeared(self, axis: int, deviation: float) -> Mixture:
         covariances = self.covariances.copy()
         covariances[:, axis, axis] += deviation**2
         return Mixture(self.shares, self.means, covariances)
 
-    def leading(self, count: int) -> "Mixture":
+    def leading(self, count: int) -> Mixture:
         """With only so many of its heaviest components."""
         return self.only(np.argsort(-self.shares, kind="stable")[:count])
 
-    def only(self, kept: Integers) -> "Mixture":
+    def only(self, kept: Integers) -> Mixture:
         return Mixture(self.shares[kept] / self.shares[kept].sum(), self.means[kept], self.covariances[kept])
 
-    def given(self, axes: Sequence[int], values: Floats) -> "Mixture":
+    def given(self, axes: Sequence[int], values: Floats) -> Mixture:
         """The distribution of the other axes where these have these values, without the components that fade."""
         fixed, rest = np.array(axes), np.delete(np.arange(self.means.shape[1]), axes)
         own, across = self.covariances[:, fixed[:, None], fixed], self.covariances[:, rest[:, None], fixed]
@@ -66,13 +66,13 @@ class Mixture:
         kept = shares > _FADED
         return Mixture(shares[kept] / shares[kept].sum(), means[kept], covariances[kept])
 
-    def with_axis(self, axis: int, mean: float, deviation: float) -> "Mixture":
+    def with_axis(self, axis: int, mean: float, deviation: float) -> Mixture:
         """With a further, independent axis at this position."""
         covariances = np.insert(np.insert(self.covariances, axis, 0, axis=1), axis, 0, axis=2)
         covariances[:, axis, axis] = deviation**2
         return Mixture(self.shares, np.insert(self.means, axis, mean, axis=1), covariances)
 
-    def beside(self, axes: Sequence[int], whole: "Mixture") -> "Mixture":
+    def beside(self, axes: Sequence[int], whole: Mixture) -> Mixture:
         """As these axes of a larger space. The others are independent of them, and as in the one Gaussian `whole`."""
         means, covariances = (part.repeat(len(self.shares), axis=0) for part in (whole.means, whole.covariances))
         own = np.array(axes)

@@ -75,7 +75,7 @@ def fixed_share(ln_weights: Floats, chances: Floats, candidates: int) -> float:
     """
     weights = relative(ln_weights)
     spared = ((1 - chances) @ weights / (weights.sum() + 1e-300)) ** 2 / ((1 - chances).sum() + 1e-300)
-    return float(min(len(chances) * (1 / candidates + spared), 1))
+    return min(float(len(chances) * (1 / candidates + spared)), 1.0)
 
 
 def tail_allowance(shape: float) -> float:

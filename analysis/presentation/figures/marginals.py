@@ -8,9 +8,9 @@ import numpy as np
 from gwaudit.analysis.presentation.bins import edges_of, js_by_bin, kl_by_bin, masses_of
 from gwaudit.analysis.presentation.charts import Curves, Plot, Series
 from gwaudit.analysis.presentation.figures.spec import figure
-from gwaudit.analysis.presentation.leading import OverviewRow, Ranked, largest, leading, pair_of
+from gwaudit.analysis.presentation.leading import OverviewRow, largest, leading, pair_of
 from gwaudit.analysis.presentation.models import POINT_COLOURS, PRIOR_COLOUR
-from gwaudit.analysis.presentation.order import Measured, key_parameters, size_key, size_of, subject_of
+from gwaudit.analysis.presentation.order import InBits, key_parameters, size_key, size_of, subject_of
 from gwaudit.analysis.presentation.text import Line, bits, estimate, heading, in_words
 from gwaudit.analysis.presentation.view import EventView, having
 from gwaudit.analysis.records.audit import FROM_STRAIN, HPD_IN_COSINE, Divergence, Histogram, InformationGain, Summary
@@ -234,7 +234,7 @@ def point_posteriors(view: EventView, row: PointSamples | None) -> Plot:
     return Plot("point_samples", "the posterior at each point", caption, panels, data)
 
 
-def _foremost(records: Sequence[Ranked]) -> list[Ranked]:
+def _foremost[Ranked: InBits](records: Sequence[Ranked]) -> list[Ranked]:
     """The highlights' parameters, masses, spins and distance first; failing those, whatever has a value."""
     found = [row for row in records if getattr(row, "differs", False)]
     primary = (row for row in records if getattr(row, "bins", PRIMARY_BINS) == PRIMARY_BINS)
@@ -242,7 +242,9 @@ def _foremost(records: Sequence[Ranked]) -> list[Ranked]:
     return sorted(chosen, key=size_key)[:_PANELS]
 
 
-def _on_fixed_bins(resolved: Sequence[Ranked], binned: list[Measured]) -> list[Measured]:
+def _on_fixed_bins[Measured: (InformationGain, Divergence)](
+    resolved: Sequence[InBits], binned: list[Measured]
+) -> list[Measured]:
     """The rows that the resolved estimator puts first, where they have a value; an older report ranks its own."""
     primary = {subject_of(row): row for row in having(binned, bins=PRIMARY_BINS) if size_of(row) is not None}
     ranked = _foremost([row for row in resolved if subject_of(row) in primary])

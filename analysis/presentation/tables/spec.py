@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, Generic, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
@@ -14,11 +14,9 @@ from gwaudit.analysis.presentation.view import EventView
 from gwaudit.analysis.records.base import Judged, Record, Status
 from gwaudit.analysis.records.settings import Setting
 
-Row = TypeVar("Row")
-
 
 @dataclass(frozen=True)
-class Column(Generic[Row]):
+class Column[Row]:
     """In a narrow terminal a `name` may lose its middle and `prose` its end, and the highest `spare` is dropped first.
 
     `size` gives the number to sort by, largest first. `lettered` are the analyses whose letters it uses.
@@ -40,7 +38,7 @@ class Column(Generic[Row]):
 
 
 # A function stands for columns that depend on the event.
-ColumnList = Sequence[Column[Row] | Callable[[EventView], Sequence[Column[Row]]]]
+type ColumnList[Row] = Sequence[Column[Row] | Callable[[EventView], Sequence[Column[Row]]]]
 
 
 class Jump(NamedTuple):
@@ -66,7 +64,7 @@ def judgement(view: EventView, row: Any) -> list[Line]:
 
 
 @dataclass(frozen=True, eq=False)
-class TableSpec(Generic[Row]):
+class TableSpec[Row]:
     """Shows the table `name` of the results: under the tab `title` in the app, and under `heading` on the page."""
 
     name: str
@@ -105,7 +103,7 @@ class TableSpec(Generic[Row]):
         return self.order(view) if self.order else getattr(view.results, self.name)
 
 
-def filled(columns: ColumnList[Row], view: EventView, rows: Sequence[Row]) -> list[Column[Row]]:
+def filled[Row](columns: ColumnList[Row], view: EventView, rows: Sequence[Row]) -> list[Column[Row]]:
     """The columns in which any of these rows has something."""
     resolved = (column for each in columns for column in ([each] if isinstance(each, Column) else each(view)))
     return [column for column in resolved if any(column.text(row) not in ("", MISSING) for row in rows)]

@@ -28,7 +28,7 @@ def corner_figure(title: Title, legend: Sequence[LegendEntry], corner: Corner) -
         legend_width=width - _LEFT - (count // 2) * pitch - 0.1 if count > 2 else 0,
     )
     origins = [style.origin_of(name, *span) for name, span in zip(names, corner.ranges, strict=True)]
-    for row, column in zip(*np.tril_indices(count), strict=True):
+    for row, column in np.transpose(np.tril_indices(count)).tolist():
         axes = sheet.axes(Frame(_LEFT + column * pitch, row * pitch + _GAP, pitch - _GAP, pitch - _GAP))
         axes.set_xlim(*np.subtract(corner.ranges[column], origins[column]))
         for axis in (axes.xaxis, axes.yaxis):

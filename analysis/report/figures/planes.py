@@ -95,7 +95,7 @@ def _outline(axes: Axes, layer: Layer, *, filled: bool) -> None:
 def _shade(axes: Axes, plane: Plane, scale: ColourScale, layer: Layer, bar: Axes | None) -> None:
     colours = ScalarMappable((LogNorm if scale.ratios else Normalize)(scale.low, scale.high), scale.palette)
     for tile in plane.tiles:
-        face = "white" if tile.value is None else colours.cmap(colours.norm(tile.value))
+        face = "white" if tile.value is None else tuple(colours.to_rgba(np.array([tile.value]))[0])
         axes.add_patch(_rectangle(tile, facecolor=face, edgecolor=style.FAINT, linewidth=0.4))
     if not plane.tiles:
         look: dict[str, Any] = {"cmap": colours.cmap, "norm": colours.norm, "shading": "gouraud", "rasterized": True}

@@ -34,7 +34,7 @@ _LINE_HEIGHT = 0.17
 _CHARACTER_WIDTH = 0.062
 # Colour is never the only mark of an analysis, so figures survive printing in grey.
 _DASHES = ("-", (0, (5, 1.2)), (0, (4, 1, 1, 1)), (0, (1.2, 1)), (0, (7, 1, 1, 1, 1, 1)))
-_STYLE: dict[str, Any] = {
+_STYLE: dict[Any, Any] = {
     "font.family": ["STIXGeneral", "DejaVu Sans"],
     "font.size": 9,
     "mathtext.fontset": "stix",
@@ -75,7 +75,7 @@ class Frame(NamedTuple):
 @contextmanager
 def paper_style() -> Iterator[None]:
     """Starts from matplotlib's defaults: a user's `text.usetex` would hand labels from files to LaTeX."""
-    defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
+    defaults: dict[Any, Any] = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
     with matplotlib.rc_context(defaults | _STYLE):
         yield
 

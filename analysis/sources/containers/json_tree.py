@@ -16,7 +16,7 @@ from gwaudit.analysis.sources.tree import Array, Columns, Node
 _SMALL_BYTES = 2**26
 
 
-def parse_json(stream: BufferedIOBase) -> "JsonNode":
+def parse_json(stream: BufferedIOBase) -> JsonNode:
     content = stream.read(_SMALL_BYTES)
     if stream.read(1):
         # Seeking costs a plain file nothing, and a compressed one no memory.
@@ -53,7 +53,7 @@ def _to_array(values: Any) -> Array:
     if isinstance(values, list):
         try:
             return np.array(values, dtype=np.float64)
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             pass
     return np.array(values, dtype=object)
 
@@ -97,7 +97,7 @@ class JsonNode(Node):
     def names(self) -> list[str]:
         return list(self.value) if self.is_group else []
 
-    def child(self, name: str) -> "JsonNode | None":
+    def child(self, name: str) -> JsonNode | None:
         return JsonNode(self.value[name], (*self.path, name)) if self.is_group and name in self.value else None
 
     def array(self, rows: slice = slice(None)) -> Array:

@@ -4,12 +4,11 @@ import json
 import math
 import re
 from collections.abc import Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 from gwaudit.analysis.sources.run_settings.model import Parsed, Recorded
 from gwaudit.analysis.sources.tree import Node, as_number, as_text
 
-Each = TypeVar("Each")
 DETECTOR = re.compile(r"(?<![A-Za-z])[A-Z]\d")
 _WORDS: dict[str, Parsed] = {"none": None, "__none__": None, "nan": None, "true": True, "false": False}
 _TOKEN = re.compile(r"""'[^']*'|"[^"]*"|,\s*[\]})]|[^\s\[\]{}(),:='"][^\[\]{}(),:='"]*|[()=]""")
@@ -29,7 +28,7 @@ def parse(text: str) -> Parsed:
 
     try:
         parsed: Parsed = json.loads(_TOKEN.sub(as_json, text.strip("'\"")))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return text
     return parsed
 
@@ -125,13 +124,13 @@ def detectors_in(text: str) -> tuple[str, ...] | None:
     return tuple(sorted(set(DETECTOR.findall(text)))) or None
 
 
-def of_detectors(found: Recorded[dict[str, Each]], detectors: Iterable[str]) -> Recorded[dict[str, Each]] | None:
+def of_detectors[Each](found: Recorded[dict[str, Each]], detectors: Iterable[str]) -> Recorded[dict[str, Each]] | None:
     """Files also list detectors that the run did not use."""
     used = set(detectors) or set(filter(DETECTOR.fullmatch, found.value))
     return found.then(lambda values: {name: values[name] for name in sorted(used & values.keys())} or None)
 
 
-def gathered(parts: dict[str, Recorded[Each]]) -> Recorded[dict[str, Each]] | None:
+def gathered[Each](parts: dict[str, Recorded[Each]]) -> Recorded[dict[str, Each]] | None:
     """Several values as one, whose origin is the groups that hold them."""
     groups = dict.fromkeys(part.origin.rpartition("/")[0] or part.origin for part in parts.values())
     return Recorded({name: part.value for name, part in parts.items()}, ", ".join(groups)) if parts else None

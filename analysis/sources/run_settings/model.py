@@ -3,11 +3,9 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Generic, TypeAlias, TypeVar, final
+from typing import final
 
-Kept = TypeVar("Kept", covariant=True)
-Changed = TypeVar("Changed")
-Parsed: TypeAlias = "bool | int | float | str | list[Parsed] | dict[str, Parsed] | None"
+type Parsed = bool | int | float | str | list[Parsed] | dict[str, Parsed] | None
 
 # Bilby records these whether or not anyone chose them.
 _USUAL_OPTIONS = {"pn_spin_order": -1, "pn_tidal_order": -1, "pn_phase_order": -1, "pn_amplitude_order": 0}
@@ -18,13 +16,13 @@ _SPIN_TAYLOR_VERSION, _USUAL_VERSIONS = 320, (223, 300)
 
 @final
 @dataclass(frozen=True)
-class Recorded(Generic[Kept]):
+class Recorded[Kept]:
     """`origin` is its place in the file, or the places that it follows from."""
 
     value: Kept
     origin: str
 
-    def then(self, change: "Callable[[Kept], Changed | None]") -> "Recorded[Changed] | None":
+    def then[Changed](self, change: Callable[[Kept], Changed | None]) -> Recorded[Changed] | None:
         value = change(self.value)
         return None if value is None else Recorded(value, self.origin)
 
@@ -95,7 +93,7 @@ class RunSettings:
     largest_ln_likelihood: Recorded[float] | None = None
     largest_ln_likelihood_ratio: Recorded[float] | None = None
 
-    def completed_by(self, other: "RunSettings") -> "RunSettings":
+    def completed_by(self, other: RunSettings) -> RunSettings:
         return RunSettings(**{name: value or getattr(other, name) for name, value in vars(self).items()})
 
     @property

@@ -14,7 +14,7 @@ from gwaudit.analysis.evidence.problem import Problem
 from gwaudit.analysis.evidence.results import EvidenceMap
 from gwaudit.analysis.evidence.strip import Strip, StripTask, run_strip
 from gwaudit.analysis.execution.checkpoints import Checkpoints
-from gwaudit.analysis.execution.jobs import Done, Failed, Report, Result, Update
+from gwaudit.analysis.execution.jobs import Done, Failed, Report, Update
 from gwaudit.analysis.execution.workers import Workers
 from gwaudit.analysis.study.followup import MapSpec
 
@@ -34,7 +34,7 @@ def engine_code() -> str:
     return digest.hexdigest()
 
 
-def _checked(code: str, function: Callable[..., Result], reports: bool, task: object, report: Report) -> Result:
+def _checked[Result](code: str, function: Callable[..., Result], reports: bool, task: object, report: Report) -> Result:
     if engine_code() != code:
         raise AuditError(f"the worker has another version of gwaudit or of one of {', '.join(_LIBRARIES)}")
     return function(task, report) if reports else function(task)
@@ -70,13 +70,13 @@ class Engine:
             cause = failed.message if isinstance(failed, Failed) else "cancelled"
             raise AuditError(f"the row at mass ratio {tasks[due].mass_ratio:.3g} failed: {cause}")
 
-    def results(
+    def results[Result](
         self, function: Callable[..., Result], tasks: Sequence[Any], kind: type[Result]
     ) -> list[Result | Failed]:
         done = {news.index: news.result for news in self.compute(function, tasks, kind) if isinstance(news, Done)}
         return [done[index] for index in range(len(tasks))]
 
-    def compute(
+    def compute[Result](
         self, function: Callable[..., Result], tasks: Sequence[Any], kind: type[Result], *, reports: bool = False
     ) -> Iterator[Update | Done[Result]]:
         """Results come as they finish, so that each is saved at once."""

@@ -39,7 +39,7 @@ class Prepared(Notes):
     spec: FollowupSpec
     recordings: dict[str, Recording] = field(default_factory=dict)
     problems: dict[str, Problem] = field(default_factory=dict)
-    scout: "Scout | None" = None
+    scout: Scout | None = None
 
     def cautions(self, variant: str) -> list[str]:
         """The warnings about the files that this variant rests on."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -43,7 +42,6 @@ from gwaudit.analysis.study.mergers import same_time
 
 # Rough costs, in points, that keep the progress bar even.
 _FREE_COST, _VARIANT_COST, _MAP_COST = 2.5, 0.5, 25.0
-Cautioned = TypeVar("Cautioned", Odds, RegionOdds, Hypothesis)
 
 
 class FollowupRun:
@@ -119,7 +117,7 @@ class FollowupRun:
                 rows_of_kde = kde_odds(source, label, posterior, self._spec.points, pairs)
                 self._results.kde_odds += (replace(row, differences=stated) for row in rows_of_kde)
 
-    def _cautioned(self, pair: Cautioned, variant: str) -> Cautioned:
+    def _cautioned[Cautioned: (Odds, RegionOdds, Hypothesis)](self, pair: Cautioned, variant: str) -> Cautioned:
         """Preflight's doubts about the data go with the odds, which may be read on their own."""
         cautions: list[str] = self._prepared.cautions(variant)
         if not cautions or pair.status in ("skip", "fail"):

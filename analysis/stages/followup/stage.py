@@ -41,7 +41,7 @@ def warm_up(_: None) -> None:
     compile_kernels()
 
 
-def check_inputs(spec: FollowupSpec) -> tuple["Prepared", list[HashedFile]]:
+def check_inputs(spec: FollowupSpec) -> tuple[Prepared, list[HashedFile]]:
     """The follow-up's part of preflight, in which any finding that fails blocks, and the files that can be read.
 
     Files are hashed before they are read, so that any change since is noticed.
@@ -68,7 +68,7 @@ def _format_of(file: DataFile, read: Strain | None) -> str:
 
 
 def follow_up(
-    spec: FollowupSpec, analyses: Sequence[Analysis], seed: int, workers: Workers, prepared: "Prepared | None" = None
+    spec: FollowupSpec, analyses: Sequence[Analysis], seed: int, workers: Workers, prepared: Prepared | None = None
 ) -> Iterator[Progress | Results]:
     """Progress with previews, and at last one `Results`, which is the same whatever the workers and checkpoints.
 

@@ -99,7 +99,7 @@ def compare_matched(
     return Comparison(rows, ratio, scatter, expected, Agreement.EXACT if is_exact else Agreement.APART, wobble / size)
 
 
-def _turned(stored: Complexes, recomputed: Complexes) -> float:
+def _turned(stored: Complexes | Floats, recomputed: Complexes) -> float:
     """The spread about the best complex multiple. Codes differ in the sign of the angle."""
     both = np.isfinite(stored) & np.isfinite(recomputed)
     stored, recomputed = stored[both], recomputed[both]

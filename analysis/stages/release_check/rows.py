@@ -45,7 +45,7 @@ class StoredRows:
     def absolute_snr(self, detector: str) -> Floats | None:
         return self.column(*(f"{detector}_{name}" for name in _ABSOLUTE))
 
-    def take(self, count: int) -> "StoredRows":
+    def take(self, count: int) -> StoredRows:
         chosen = evenly(len(self.index), count)
         return StoredRows(self.table, self.index[chosen], self.rows.take(chosen))
 

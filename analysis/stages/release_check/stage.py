@@ -95,7 +95,7 @@ def check_release(stored: Event, selected: Event, verified: Results, workers: Wo
     yield results
 
 
-def _replay(run: "Reconstruction", results: Results) -> "Replayed | None":
+def _replay(run: Reconstruction, results: Results) -> Replayed | None:
     """None if the run's likelihood cannot be rebuilt."""
     from gwaudit.analysis.stages.release_check.replay import Replayed, replay
 

@@ -104,7 +104,7 @@ def correlation(first: Floats, second: Floats) -> Correlation:
     usable = np.isfinite(first) & np.isfinite(second)
     ranks = [np.unique(column[usable], return_inverse=True)[1] for column in (first, second)]
     distinct = min(int(each.max(initial=0)) + 1 for each in ranks)
-    value = float(np.corrcoef(np.array(ranks))[0, 1]) if distinct > 1 else np.nan
+    value = float(np.corrcoef(ranks[0], ranks[1])[0, 1]) if distinct > 1 else np.nan
     return Correlation(value, value + 3 / np.sqrt(distinct))
 
 

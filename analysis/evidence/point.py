@@ -28,7 +28,7 @@ _OTHER_PRIOR_SHARE = 0.4  # of the proposal, against 1 for the spin prior in use
 _FEWEST_EFFECTIVE = 200  # below this the error of the error is too large, whatever the target
 # An inefficient proposal may well have missed a mode. It needs this over its efficiency in samples, up to a limit.
 _WARINESS, _MOST_WARY = 70, 1200
-_HEAVY_TAIL, _INEFFICIENT = 0.7, 0.05  # together the mark of a peak that was touched but never covered
+_HEAVY_TAIL, _INEFFICIENT = 0.75, 0.05  # together the mark of a peak that was touched but never covered
 KEPT_DRAWS = 8000
 _INTEGRATION_ROUNDS = 2  # at the least
 _MASS_RATIO_BINS = 15

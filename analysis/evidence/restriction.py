@@ -57,8 +57,8 @@ class Restriction:
 
     @property
     def bounds_azimuth(self) -> bool:
-        """Then it needs coordinates of its own: those that suit the likelihood wind a range of phi_jl into a spiral."""
-        return "phi_jl" in self.roots
+        """Then it needs coordinates of its own: those that suit the likelihood wind its range into a spiral."""
+        return bool(self.roots & {"phi_jl", "phi_12"})
 
     def admits(self, table: Table) -> Flags:
         return np.asarray(meets(table, self.bounds) != self.outside)

@@ -184,10 +184,7 @@ def _mass_weight(space: Space, normal: Parameters, columns: Parameters) -> Float
 
 
 def _spins(space: Space, normal: Parameters, known: Parameters) -> Parameters:
-    """Even in chi_eff, then s2z given it. The radius of (x, y) sets a magnitude, and its angle an azimuth.
-
-    The first azimuth is the orbit's where the signal is best heard. Any shift of it leaves phi_jl uniform.
-    """
+    """Even in chi_eff, then s2z given it. The radius of (x, y) sets a magnitude, and its angle an azimuth."""
     prior, columns, azimuths = space.prior, {"chi_eff": _spread(space, "chi_eff", normal)}, []
     place = prior.in_spin_units(known["mass_ratio"], columns["chi_eff"])
     secondary = prior.spin_prior.secondary_at(*place, _uniform(normal["spin_2z"]))
@@ -198,9 +195,9 @@ def _spins(space: Space, normal: Parameters, known: Parameters) -> Parameters:
         magnitude = np.maximum(prior.spin_prior.magnitude(aligned, -np.expm1(-(x**2 + y**2) / 2)), 1e-12)
         columns |= {f"a_{body}": limit * magnitude, f"tilt_{body}": np.arccos(np.clip(aligned / magnitude, -1, 1))}
         azimuths.append(np.arctan2(y, x))
-    columns["phi_12"] = (azimuths[1] - azimuths[0]) % (2 * np.pi)
-    turn = Precession(known | columns).turn_since(space.reference_frequency) if space.reference_frequency else 0.0
-    return columns | {"phi_jl": (azimuths[0] - turn) % (2 * np.pi)}
+    if space.reference_frequency:
+        return columns | Precession(known | columns, np.array(azimuths)).angles_at(space.reference_frequency)
+    return columns | {"phi_jl": azimuths[0] % (2 * np.pi), "phi_12": (azimuths[1] - azimuths[0]) % (2 * np.pi)}
 
 
 def _spin_weight(space: Space, normal: Parameters, columns: Parameters) -> Floats:

@@ -28,7 +28,8 @@ def learn_surrogate(
         straight = shear.straighten(points) if shear else points
         named = dict(zip(space.axes, straight.T, strict=True))
         own = [named[name] for name in ("chirp_mass", *PLANE, DISTANCE) if name in named]
-        return np.column_stack([*own, *_physics(binaries, np.arctan2(named["spin_1y"], named["spin_1x"]))])
+        azimuths = np.array([np.arctan2(named[f"spin_{body}y"], named[f"spin_{body}x"]) for body in "12"])
+        return np.column_stack([*own, *_physics(binaries, azimuths)])
 
     known = features(past.points, past.rows)
     typical = resample(relative(tempering(ln_emphasised, _TYPICAL) * ln_emphasised), 1000, rng)
@@ -53,19 +54,19 @@ def learn_surrogate(
     return guess
 
 
-def _physics(binaries: Binaries, azimuth: Floats) -> list[Floats]:
+def _physics(binaries: Binaries, azimuths: Floats) -> list[Floats]:
     """What the waveform depends on most simply. All but the side of the orbit seen are alike in the mirror image."""
-    cone, facing = Precession(binaries).cone(), np.cos(binaries["theta_jn"])
+    lean, facing = Precession(binaries, azimuths).lean(), np.cos(binaries["theta_jn"])
     side = np.tanh(3 * facing)
-    wobble = np.sin(cone) * np.sin(binaries["theta_jn"]) * side
+    wobble = lean * np.sin(binaries["theta_jn"]) * side
     return [
         np.log(binaries["chirp_mass"]),
         binaries["chi_eff"],
         binaries["mass_ratio"] * binaries["a_2"] * np.cos(binaries["tilt_2"]),
         binaries["a_1"] * np.sin(binaries["tilt_1"]),
-        cone,
+        np.abs(lean),
         np.abs(facing),
         side,
-        wobble * np.cos(azimuth),
-        wobble * np.sin(azimuth),
+        wobble.real,
+        wobble.imag,
     ]

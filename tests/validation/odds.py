@@ -60,7 +60,8 @@ def injections():
 
 
 def compare(name, problem, points=None, source=None):
-    free, cost = timed(problem, {}, 1, min_effective_samples=20_000)
+    # A loud, light binary's two spins give its posterior a fine structure, which costs 50 evaluations a sample.
+    free, cost = timed(problem, {}, 1, min_effective_samples=4000 if "SNR 35" in name else 20_000)
     points = points or [on_the_ridge(free.samples, quantile) for quantile in (0.8, 0.2)]
     ln_odds, error, runs = point_odds(problem, points, target_error=0.03)
     ln_kde, kde_error = kde_odds(free.samples, points, np.random.default_rng(1))

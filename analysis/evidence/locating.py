@@ -6,6 +6,7 @@ better likelihoods to narrow.
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,13 +15,17 @@ from gwaudit.analysis.errors import UsageError
 from gwaudit.analysis.evidence.binaries import Binaries
 from gwaudit.analysis.evidence.fast.marginal import MarginalLikelihood
 from gwaudit.analysis.evidence.fast.resolution import resolve
+from gwaudit.analysis.evidence.merger_times import merger_times
 from gwaudit.analysis.evidence.problem import Problem
 from gwaudit.analysis.evidence.sampling.history import Draws
 from gwaudit.analysis.evidence.sampling.integrand import Emphasis
+from gwaudit.analysis.evidence.sampling.mixture import Mixture, fit, single_gaussian
 from gwaudit.analysis.evidence.sampling.sampler import Sampler
+from gwaudit.analysis.evidence.sampling.weights import relative, tempering
 from gwaudit.analysis.evidence.space import Space
 from gwaudit.analysis.evidence.target import Target
 from gwaudit.analysis.evidence.waveforms import chirp_track
+from gwaudit.analysis.priors.binary import Range
 
 _DRAWS_PER_RADIAN = 12  # of dephasing across the prior's chirp masses; a peak is about one radian wide
 _CLEAR, _HEAVY = 20.0, 3.0  # in ln L, an SNR of about 8; and times the least chirp mass, a peak 6 times as wide
@@ -30,6 +35,15 @@ _EFFORT = 70.0
 # The search ends when so many binaries are this near the best, in ln L and as a share of it.
 _NEAR_COUNT, _NEAR, _NEAR_SHARE = 150, 5.0, 0.2
 _MOST_ROUNDS = 12
+# Precession and higher harmonics can hold so much of a signal that its true chirp has only this share of the best ln L.
+_LEAST_MATCH, _COMPONENTS = 0.6, 5
+
+
+class Located(NamedTuple):
+    near: Mixture  # covers the binaries that come near the best
+    around: Mixture  # and all that a better model might put ahead of them
+    times: Range
+    evaluations: int
 
 
 def locate(
@@ -39,8 +53,7 @@ def locate(
     budget: int,
     report: Callable[[int, Draws], object],
     emphasis: Emphasis | None,
-) -> Sampler:
-    """A sampler whose proposal covers the binaries that come near the best."""
+) -> Located:
     frequencies = np.geomspace(problem.minimum_frequency, problem.maximum_frequency, 200)
     amplitude, time_to_merger = (values[0] for values in chirp_track(space.lightest_binary(), frequencies))
     power = np.interp(frequencies, problem.frequencies, problem.inner_product_weights.sum(axis=0))
@@ -59,7 +72,22 @@ def locate(
         report(sampler.evaluations, draws := sampler.history.draws())
         if done >= _MOST_ROUNDS or (done and _peak_is_covered(draws.rows["ln_marginal"], beta)):
             break
-    return sampler
+    draws = sampler.history.draws()
+    times = merger_times(problem, draws.rows, sampler.integrand.emphasised(draws))
+    near = sampler.as_hint()
+    return Located(near, _surroundings(draws, space, rng) or near, times, sampler.evaluations)
+
+
+def _surroundings(draws: Draws, space: Space, rng: np.random.Generator) -> Mixture | None:
+    """A fit to the prior, wherever ln L reaches a share of the best. None if the draws are too few to tell."""
+    ln_likelihoods = draws.rows["ln_marginal"]
+    rows = np.flatnonzero((ln_likelihoods > _LEAST_MATCH * ln_likelihoods.max()) & np.isfinite(draws.ln_weights))
+    if len(rows) < _NEAR_COUNT or not space.chirp_axes:
+        return None
+    ln_weights = draws.ln_weights[rows] - ln_likelihoods[rows]
+    points, weights = draws.points[rows], relative(tempering(ln_weights, _NEAR_COUNT) * ln_weights)
+    chirps = fit(points[:, space.chirp_axes], weights, _COMPONENTS, rng)
+    return chirps.beside(space.chirp_axes, single_gaussian(points, weights))
 
 
 def _peak_is_covered(ln_likelihoods: Floats, beta: float) -> bool:

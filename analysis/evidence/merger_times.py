@@ -10,7 +10,7 @@ from gwaudit.analysis.priors.binary import Range
 
 _FAR_ABOVE_NOISE = 28.0  # in ln L, an SNR of about 9; the noise at other times then has under 1e-3 of the evidence
 # A binary counts if it is this near the best in ln L, or as a share of it, or this near the heaviest in ln weight.
-_LIKELY, _LIKELY_SHARE, _WEIGHTY = 12.0, 0.1, 9.0
+_LIKELY, _LIKELY_SHARE, _WEIGHTY = 12.0, 0.2, 9.0
 _MARGIN = 0.016  # seconds, for binaries not yet drawn
 
 

@@ -25,6 +25,7 @@ from gwaudit.analysis.evidence.waveforms import model
 _QUICK_SNR, _QUICK_REFINEMENT = 5.0, 1.0  # a resolution that errs by about 0.3 in ln L
 _NEARLY_THERE = 0.5  # an inverse temperature
 _MOST_QUICK_ROUNDS = 6  # what takes longer is better learnt from the whole model
+_AROUND_SHARE = 0.4
 _UNLIKE = 1.2  # the scatter in ln L between the dominant harmonic and the whole model, beyond which it misleads
 _MOST_SEARCH_EFFORT = 1000  # extrinsic draws for one binary; the search can bear more noise
 _ROUNDS_BETWEEN_TUNINGS = 5
@@ -58,12 +59,10 @@ class Search:
     ) -> None:
         self._problem, self._rng, self._report = problem, rng, report
         self._budget, self._refined_at, self._untuned_rounds = max_evaluations // 2, LEAST_SNR, 0
-        spent, times = 0, None
+        self._restart, spent, times = (hints, 1), 0, None  # where a loud signal's search begins again, and its rounds
         if not hints:
-            located = locate(problem, space, rng, self._budget, report, emphasis)
-            hints, spent, draws = [located.as_hint()], located.evaluations, located.history.draws()
-            times = merger_times(problem, draws.rows, located.integrand.emphasised(draws))
-        self._hints = hints
+            near, around, times, spent = locate(problem, space, rng, self._budget, report, emphasis)
+            hints, self._restart = [blend([(1.0, near), (_AROUND_SHARE, around)])], ([around], 2)
         quick = replace(problem, waveform=quick_model(problem.waveform, harmonics=False))
         typical = typical_binary(space.binaries(blend([(1.0, hint) for hint in hints]).draw(TUNING_SAMPLES, rng))[0])
         resolution = resolve(quick, typical, _QUICK_SNR, _QUICK_REFINEMENT, times)
@@ -105,7 +104,7 @@ class Search:
             # A loud signal needs a finer likelihood, and the coarse one may have passed over its best mode.
             self._refined_at = snr
             self._refine(rows, _MOST_SEARCH_EFFORT, keep=False)
-            self._sampler.follow(self._hints)
+            self._sampler.follow(*self._restart)
         elif self._untuned_rounds >= _ROUNDS_BETWEEN_TUNINGS:
             self._target.likelihood.tune(rows, _MOST_SEARCH_EFFORT, self._rng)
             self._untuned_rounds = 0

@@ -20,7 +20,7 @@ from gwaudit.analysis.sources.naming import printable
 from gwaudit.analysis.sources.survey import Bystander, Survey, bystander_by_name, examine, is_hidden, survey_folder
 from gwaudit.analysis.study.model import SourceSpec
 
-_BLOCK_BYTES = 2**20
+_BLOCK_BYTES, _HEADER_BYTES = 2**20, 2**22
 
 
 class _Member(Struct, frozen=True):
@@ -141,18 +141,20 @@ def _is_refused(opening: Path) -> bool:
     return False
 
 
-class _SmallReads:
-    """tarfile reads an extended header whole, however long it claims to be."""
+class _Rationed:
+    """tarfile reads an extended header whole, however long it claims to be. It may read no more than is `left`."""
 
     def __init__(self, stream: BufferedIOBase) -> None:
         self._stream, self.seek, self.tell = stream, stream.seek, stream.tell
+        self.left = _HEADER_BYTES
 
     def seekable(self) -> bool:
         return True
 
     def read(self, size: int) -> bytes:
-        if not 0 <= size <= 4 * _BLOCK_BYTES:
-            raise SourceError(f"is a damaged archive: a header claims {size:,} bytes")
+        if not 0 <= size <= self.left:
+            raise SourceError(f"is a damaged archive: a header claims more than {_HEADER_BYTES:,} bytes")
+        self.left -= size
         return self._stream.read(size)
 
 
@@ -160,13 +162,16 @@ def _tar_members(path: Path) -> Iterator[_Member]:
     import tarfile
 
     with open_bytes(path) as stream:
-        with tarfile.open(fileobj=cast(IO[bytes], _SmallReads(stream)), mode="r:") as archive:
+        rationed = _Rationed(stream)
+        with tarfile.open(fileobj=cast(IO[bytes], rationed), mode="r:") as archive:
             for count, entry in enumerate(archive, 1):
                 check_limit("archive members", count)
+                rationed.left = entry.size + _HEADER_BYTES
                 if not entry.isdir():
                     yield _Member(
                         entry.name, entry.size, partial(archive.extractfile, entry) if entry.isreg() else None
                     )
+                rationed.left = _HEADER_BYTES
             end = archive.offset
         # tarfile takes a cut or damaged header for the end, and stops short of the compressor's checksum.
         if stream.tell() != end + tarfile.BLOCKSIZE:

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tarfile
 import zipfile
+from random import Random
 
 import numpy as np
 import pytest
@@ -99,7 +100,8 @@ def test_a_wrong_hash_unpacks_nothing(tmp_path):
     ("name", "length"), [("a.tar.gz", -4), ("a.tar.gz", -3000), ("a.tar", 512 * (2 + len(TABLE) // 512))]
 )
 def test_a_cut_archive_is_not_taken_for_a_shorter_one(tmp_path, name, length):
-    path = pack(tmp_path / name)
+    # Longer than a read's buffer, or the cut shows before the file is known for an archive.
+    path = pack(tmp_path / name, MEMBERS | {"notes.log": b"x" * 2**20 + bytes(Random(0).randbytes(9000))})
     path.write_bytes(path.read_bytes()[:length])
     assert "truncated" in fault(path)
 

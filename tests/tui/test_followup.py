@@ -35,7 +35,8 @@ async def test_one_key_takes_two_medians_to_a_verdict(here):
         await user.waits()
         assert user.row[:3] == ["PASS", "A", found[1]]
         await user.press("tab")
-        assert "A is slightly preferred over B" in user.words
+        # The odds lie within their error of the line between these two verdicts.
+        await user.sees(r"(A is slightly preferred over B|the odds lean towards A) \(ln odds 1\.[012]\)")
         await user.press("tab")
         await user.filter("ModelC")
         assert "under-weights A against B" in user.words

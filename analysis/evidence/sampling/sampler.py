@@ -57,13 +57,14 @@ class Sampler:
         self.proposal = Proposal(self._prior)
         self._draw(count)
 
-    def follow(self, hints: Sequence[Mixture]) -> None:
-        """Draw from the proposals of similar integrals, and a little from the prior, which they may not cover."""
+    def follow(self, hints: Sequence[Mixture], rounds: int = 1) -> None:
+        """Begin anew from the proposals of similar integrals, and a little from the prior, which they may not cover."""
         self._hint = blend([(1.0, hint) for hint in hints]).leading(_HINT_COMPONENTS)
         self._prior_share = _PRIOR_SHARE if self.integrand.support else _SEARCHED_PRIOR_SHARE
         parts = (0.7, self._hint), (0.3, self._hint.widened(1.4)), (self._prior_share, self._prior)
         self.proposal, self._guess = Proposal(blend(parts)), None
-        self._draw(_ROUND)
+        self.history = History()
+        self._draw(rounds * _ROUND)
 
     def pilot(self) -> None:
         """Draw after the integrand has changed a little."""

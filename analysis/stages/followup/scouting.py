@@ -56,8 +56,9 @@ class Scouting:
         prepared, plain = self.prepared, self.prepared.problems
         signals = self._fit_noise(plain, scout)
         snr = float(np.sqrt((np.abs(signals) ** 2 * prepared.problems[BASELINE].inner_product_weights).sum()))
-        if lengthened or snr > _LOUD:
-            scout = yield from self._search(prepared.problems[BASELINE], scout, harmonics=snr > _LOUD)
+        if (loud := snr > _LOUD) or lengthened:
+            # The higher harmonics of a loud signal can move its best fit to another peak.
+            scout = yield from self._search(prepared.problems[BASELINE], None if loud else scout, harmonics=loud)
             signals = self._fit_noise(plain, scout)
         yield "looking for glitches"
         with threadpool_limits(1):
@@ -86,7 +87,7 @@ class Scouting:
         seed = int(generator(self._seed, "followup", "search").integers(2**63))
         problem = replace(problem, waveform=quick_model(problem.waveform, harmonics))
         task = ScoutTask(problem, seed, self._stated.max_evaluations, earlier)
-        doing = "searching again near the signal" if earlier else "searching for the signal"
+        doing = "searching again" if earlier or harmonics else "searching for the signal"
         yield doing
         for news in self._engine.compute(run_scout, [task], Scout, reports=True):
             if isinstance(news, Update):

@@ -1,5 +1,6 @@
 """Sound releases whose derived columns come from Bilby's and PESummary's own converters."""
 
+from multiprocessing.pool import ThreadPool
 from unittest.mock import patch
 
 import numpy as np
@@ -78,7 +79,11 @@ def by_pesummary(columns, **options):
         """It takes float() of an array, which NumPy 2.4 refuses."""
         return start(name, *(np.asarray(each).item() for each in frequencies))
 
-    with patch.object(evolve, "_get_start_freq_from_approximant", of_numbers):
+    # Its pool of one would import it all again.
+    with (
+        patch.object(evolve, "_get_start_freq_from_approximant", of_numbers),
+        patch("multiprocessing.Pool", ThreadPool),
+    ):
         converted = convert({name: each.copy() for name, each in columns.items()}, extra_kwargs=settings, **options)
     return {name: np.asarray(column, float) for name, column in converted.items()}
 

@@ -50,7 +50,8 @@ def peer_python(name, *requirements):
     python = folder / "bin/python"
     if not python.exists():
         subprocess.run(["uv", "venv", "-q", "--python", sys.executable, folder], check=True)
-    subprocess.run(["uv", "pip", "install", "-q", "--compile-bytecode", "--python", python, *requirements], check=True)
+    install = ["uv", "pip", "install", "-q", "--compile-bytecode", "--python", python, *requirements]
+    subprocess.run(install, cwd=folder, check=True)  # away from the project, whose overrides would apply
     return python
 
 

@@ -167,7 +167,8 @@ def test_every_other_reader_is_isolated(sound, damaged):
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)])
 def test_a_looping_reader_ends_with_the_command(sound, number, status):
     program = (
-        "import h5py, itertools, os, sys; from gwaudit.tui.cli import main\n"
+        "import h5py, itertools, os, signal, sys; from gwaudit.tui.cli import main\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"  # a shell's background job ignores it
         "told = os.dup(1)\n"
         "h5py.File.__init__ = lambda *_, **__: os.write(told, b'%d\\n' % os.getpid()) + sum(itertools.repeat(0))\n"
         "sys.exit(main())"

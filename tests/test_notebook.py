@@ -1,4 +1,5 @@
 import gc
+import inspect
 import subprocess
 import sys
 import tempfile
@@ -10,6 +11,7 @@ from matplotlib.figure import Figure
 from msgspec.structs import replace
 
 from gwaudit.analysis.api import AuditError, Results, audit, read_report
+from gwaudit.analysis.notebook.audit import Audit
 from tests.releases import one, posterior
 
 SAMPLED = ["mass_1", "mass_2", "luminosity_distance"]
@@ -125,3 +127,8 @@ def test_arrays_need_neither_pandas_nor_bilby():
         "assert results.summaries and not {'pandas', 'bilby', 'matplotlib'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-W", "error", "-c", program], check=True)
+
+
+def test_signatures_can_be_read_without_the_libraries_that_they_name():
+    returned = [inspect.signature(each).return_annotation for each in (Audit.table, Audit.samples, Audit.figure)]
+    assert returned == ["DataFrame", "DataFrame", "Figure"]

@@ -1,5 +1,8 @@
 """An audit's records, with what a notebook wants of them: DataFrames, figures and a short display."""
 
+# Or `inspect.signature` would look for pandas and matplotlib, which are imported only on demand.
+from __future__ import annotations
+
 import warnings
 from collections.abc import Iterable
 from functools import partial

@@ -49,7 +49,8 @@ def injections():
     yield "GW151226-like, three detectors", simulated(prior, source, 1, names=NETWORK, **light), source
     source = with_chi_eff(SOURCE | {"chirp_mass": 9.5, "mass_ratio": 0.3, "a_1": 0.78}, 0.5)
     source = at_snr(35, prior, source, names=NETWORK, **light)
-    yield "GW241011-like, SNR 35", simulated(prior, source, 2, names=NETWORK, **light), source
+    # A loud, light binary's two spins give its posterior a fine structure, which costs 50 evaluations a sample.
+    yield "GW241011-like, SNR 35", simulated(prior, source, 2, names=NETWORK, **light), source, 4000
     prior = Prior(chirp_mass=(40.0, 250.0), mass_ratio=(0.1, 1.0), luminosity_distance=(100.0, 25_000.0))
     heavy = {"names": NETWORK, "band": (11.0, 512.0)}
     source = with_chi_eff(
@@ -59,9 +60,8 @@ def injections():
     yield "GW190521-like, SNR 15", simulated(prior, source, 3, **heavy), source
 
 
-def compare(name, problem, points=None, source=None):
-    # A loud, light binary's two spins give its posterior a fine structure, which costs 50 evaluations a sample.
-    free, cost = timed(problem, {}, 1, min_effective_samples=4000 if "SNR 35" in name else 20_000)
+def compare(name, problem, source=None, samples=20_000, points=None):
+    free, cost = timed(problem, {}, 1, min_effective_samples=samples)
     points = points or [on_the_ridge(free.samples, quantile) for quantile in (0.8, 0.2)]
     ln_odds, error, runs = point_odds(problem, points, target_error=0.03)
     ln_kde, kde_error = kde_odds(free.samples, points, np.random.default_rng(1))
@@ -79,8 +79,8 @@ def compare(name, problem, points=None, source=None):
 
 def main():
     header("Signal", "Points", "ln Z", "Point odds", "KDE odds", "Sigmas", "Quantiles of the truth", "Free run, CPU s")
-    passed = [compare("GW150914", gw150914(data_folder()), [point_at(0.7, 0.02), point_at(0.78, -0.04)])]
-    passed += [compare(name, problem, source=source) for name, problem, source in injections()]
+    passed = [compare("GW150914", gw150914(data_folder()), points=[point_at(0.7, 0.02), point_at(0.78, -0.04)])]
+    passed += [compare(*case) for case in injections()]
     finish(all(passed))
 
 

@@ -7,58 +7,78 @@ delays drawn. Times are counted in samples of the series. A `cumulative` array i
 import numpy as np
 
 from gwaudit.analysis.arrays import Complexes, Floats
-from gwaudit.analysis.evidence.fast.binning import Singles
+from gwaudit.analysis.evidence.fast.binning import RealSingles, Singles
 from gwaudit.analysis.evidence.fast.compiling import inlined
 from gwaudit.analysis.evidence.fast.sky import Sky, SkyProposal
 
 _TEMPERING = 0.8  # the series ignores coherence between detectors, so follow it loosely
-_DEPTH = 14.0  # no time is drawn less than exp(-14), a millionth, as often as the best, so weights stay finite
-_FLOOR = float(np.exp(-_DEPTH))
+_DEPTH = np.float32(12.4)  # no time is drawn under a millionth as often as the best, so weights stay finite
 _MARGIN = 3  # samples at each end that the interpolation needs
+_ONE, _FOUR, _SIXTY_FOURTH = map(np.float32, (1, 4, 1 / 64))  # a plain number would double a loop's precision and time
 
 
 @inlined
-def _best_ln_likelihood(plus: Singles, cross: Singles, h_h: Complexes, result: Floats) -> float:
-    """Fill in one detector's ln L by time, at the best amplitude, phase and mix of polarisations; return its peak.
+def _best_ln_likelihood(plus: Singles, cross: Singles, h_h: Complexes, result: RealSingles) -> None:
+    """Fill in one detector's ln L by time, at the best amplitude, phase and mix of polarisations.
 
     Let (a + ib, c + id) be the SNRs of plus and of the part of cross orthogonal to it. Then 2 ln L is the larger
     eigenvalue of [[a^2 + c^2, ab + cd], [ab + cd, b^2 + d^2]]. (1, 4, 1) / 6 is the cubic B-spline at its knots.
     """
-    of_plus, mixed, of_cross, peak = h_h[0].real, h_h[1].real, h_h[2].real, 0.0
-    shared = mixed / (2 * of_plus)
-    rest = max(of_cross - shared * mixed / 2, 0.0) + 1e-4 * of_cross + 1e-10 * of_plus  # never quite zero
-    plus_scale, cross_scale = 1 / (6 * np.sqrt(of_plus)), 1 / (6 * np.sqrt(rest))
-    for t in range(_MARGIN, len(plus) - _MARGIN):
-        z_plus, z_cross = plus[t - 1] + 4 * plus[t] + plus[t + 1], cross[t - 1] + 4 * cross[t] + cross[t + 1]
-        a, b = z_plus.real * plus_scale, z_plus.imag * plus_scale
-        c, d = (z_cross.real - shared * z_plus.real) * cross_scale, (z_cross.imag - shared * z_plus.imag) * cross_scale
-        real, imaginary = a * a + c * c, b * b + d * d
-        result[t] = (real + imaginary + np.sqrt((real - imaginary) ** 2 + 4 * (a * b + c * d) ** 2)) / 4
-        peak = max(peak, result[t])
-    return peak
+    of_plus, mixed, of_cross = h_h[0].real, h_h[1].real, h_h[2].real
+    shared = np.float32(mixed / (2 * of_plus))
+    rest = max(of_cross - mixed * mixed / (4 * of_plus), 0.0) + 1e-4 * of_cross + 1e-10 * of_plus  # never quite zero
+    plus_scale, cross_scale = np.float32(1 / (12 * np.sqrt(of_plus))), np.float32(1 / (12 * np.sqrt(rest)))
+    for before in range(len(plus) - 2 * _MARGIN):
+        t = before + _MARGIN
+        a, b = _at_knot(plus, t)
+        c, d = _at_knot(cross, t)
+        a, b, c, d = a * plus_scale, b * plus_scale, (c - shared * a) * cross_scale, (d - shared * b) * cross_scale
+        real, imaginary, both = a * a + c * c, b * b + d * d, a * b + c * d
+        result[t] = real + imaginary + np.sqrt((real - imaginary) * (real - imaginary) + _FOUR * both * both)
+
+
+@inlined
+def _at_knot(row: Singles, t: int) -> tuple[float, float]:
+    before, here, after = row[t - 1], row[t], row[t + 1]
+    return before.real + _FOUR * here.real + after.real, before.imag + _FOUR * here.imag + after.imag
+
+
+@inlined
+def _to_chances(values: RealSingles, scale: float) -> None:
+    """From ln L to (1 - x / 64)^64, a cheap exp(-x), with x = scale (peak - ln L). The ends become the least."""
+    peak, factor = values[_MARGIN], np.float32(scale)
+    for t in range(_MARGIN, len(values) - _MARGIN):
+        peak = max(peak, values[t])
+    for t in range(_MARGIN):
+        values[t] = values[len(values) - 1 - t] = 0
+    for t in range(len(values)):
+        chance = _ONE - min((peak - values[t]) * factor, _DEPTH) * _SIXTY_FOURTH
+        for _ in range(6):
+            chance *= chance
+        values[t] = chance
 
 
 @inlined
 def arrival_probabilities(
-    series: Singles, h_h: Complexes, sky: Sky, beta: float, ln_likelihood: Floats, cumulative: Floats
+    series: Singles, h_h: Complexes, sky: Sky, beta: float, chances: RealSingles, cumulative: Floats
 ) -> None:
     """Fill `cumulative[detector]` with the running sum of the relative probability of arriving in each sample.
 
     `series` is the dominant harmonic's [polarisation, detector, time], and `h_h[detector, 0, 0]` its <h|h> as the
-    coefficients of F+^2, F+ Fx and Fx^2. `ln_likelihood` is scratch.
+    coefficients of F+^2, F+ Fx and Fx^2. `chances` is scratch.
     """
     detectors, times = min(series.shape[1], 3), series.shape[2]
     for d in range(detectors - 1, -1, -1):
-        scale, peak = beta * _TEMPERING, _best_ln_likelihood(series[0, d], series[1, d], h_h[d, 0, 0], ln_likelihood)
-        cumulative[d, 0] = 0.0
+        _best_ln_likelihood(series[0, d], series[1, d], h_h[d, 0, 0], chances)
+        _to_chances(chances, beta * _TEMPERING)
+        for other in range(1, detectors if d == 0 else 0):  # favour times that the other detectors can match
+            reach, sums = sky.reach[other - 1], cumulative[other]
+            for t in range(times):
+                chances[t] *= sums[min(t + reach + 1, times)] - sums[max(t - reach, 0)]
+        total = cumulative[d, 0] = 0.0
         for t in range(times):
-            depth = (peak - ln_likelihood[t]) * scale
-            probability = np.exp(-depth) if depth < _DEPTH else _FLOOR
-            if d == 0:  # favour times that the other detectors can match
-                for other in range(1, detectors):
-                    reach = sky.reach[other - 1]
-                    probability *= cumulative[other, min(t + reach + 1, times)] - cumulative[other, max(t - reach, 0)]
-            cumulative[d, t + 1] = cumulative[d, t] + probability
+            total += chances[t]
+            cumulative[d, t + 1] = total
 
 
 @inlined

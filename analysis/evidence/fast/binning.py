@@ -27,6 +27,7 @@ from gwaudit.analysis.evidence.sparse_grid import SparseGrid
 from gwaudit.analysis.evidence.waveforms import chirp_track
 
 Singles = NDArray[np.complex64]
+RealSingles = NDArray[np.float32]
 _DEGREE = 5  # the error then falls as the sixth power of the node spacing
 _STRAIN_UNIT = 1e-21  # keeps single precision in range
 _CACHE_BYTES = 150e6  # of summary data in each worker; what is dropped is rebuilt on demand
@@ -86,10 +87,11 @@ class References:
         gaps = np.interp(self._frequencies, self._resolution.nodes, np.gradient(self._resolution.nodes))
         steps = np.minimum(gaps / 2, 1 / (self._resolution.points_per_turn * self._times[-1]))
         self._grid = SparseGrid(self._frequencies, steps)
-        on_grid = BSpline.design_matrix(np.log(self._grid.nodes), cardinal.t, _DEGREE, extrapolate=True).toarray().T
-        reached = [np.flatnonzero(values) for values in on_grid]
-        spans = [slice(places[0], places[-1] + 1) if len(places) else slice(0) for places in reached]
-        self._splines = [(span, values[span].astype(np.float32)) for span, values in zip(spans, on_grid, strict=True)]
+        on_grid = BSpline.design_matrix(np.log(self._grid.nodes), cardinal.t, _DEGREE, extrapolate=True)
+        # Between two knots, the same few splines are not zero.
+        self._splines = on_grid.data.reshape(-1, _DEGREE + 1).T[:, None].astype(np.float32, order="C")
+        firsts, starts = np.unique(on_grid.indices[:: _DEGREE + 1], return_index=True)
+        self._pieces = list(zip(firsts, map(slice, starts, [*starts[1:], None]), strict=True))
         self._shifts = np.exp(-2j * np.pi * np.outer(self._grid.nodes, self._times)).astype(np.complex64)
 
     def _build(self, index: int) -> SummaryData:
@@ -107,8 +109,11 @@ class References:
     def _time_series(self, terms: Complexes) -> Singles:
         """sum_f terms S_b exp(-2 pi i f t), for terms [harmonic, detector, frequency], as `SummaryData.d_h`."""
         rows = self._grid.gather(terms.reshape(-1, len(self._frequencies))).astype(np.complex64, order="C")
-        by_spline = np.array([(rows[:, span] * values) @ self._shifts[span] for span, values in self._splines])
-        by_node = by_spline.reshape(len(by_spline), -1).T @ self._coefficients.astype(np.complex64)
+        shaped = (self._splines * rows).reshape(-1, rows.shape[1])
+        by_spline = np.zeros((len(self._coefficients), len(rows) * len(self._times)), dtype=np.complex64)
+        for first, span in self._pieces:
+            by_spline[first : first + _DEGREE + 1] += (shaped[:, span] @ self._shifts[span]).reshape(_DEGREE + 1, -1)
+        by_node = by_spline.T @ self._coefficients.astype(np.complex64)
         return np.asarray(by_node.reshape(*terms.shape[:2], len(self._times), -1))
 
 

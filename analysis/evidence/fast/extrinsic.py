@@ -14,7 +14,7 @@ import numpy as np
 
 from gwaudit.analysis.arrays import Complexes, Floats, Integers
 from gwaudit.analysis.evidence.fast.arrivals import arrival_probabilities, draw_arrival
-from gwaudit.analysis.evidence.fast.binning import Singles, SummaryData
+from gwaudit.analysis.evidence.fast.binning import RealSingles, Singles, SummaryData
 from gwaudit.analysis.evidence.fast.compiling import compiled, inlined
 from gwaudit.analysis.evidence.fast.distance import DistanceTable, look_up
 from gwaudit.analysis.evidence.fast.polarisation import POLARISATIONS, draw_polarisation, phasor, scan_polarisation
@@ -43,7 +43,7 @@ class _Scratch(NamedTuple):
     """Compiled code allocates nothing and uses no array expressions, which would treble the time to compile it."""
 
     h_h: Complexes  # [detector, m, n, (F+^2, F+ Fx, Fx^2)]
-    ln_likelihood: Floats  # by time
+    chances: RealSingles  # by time
     cumulative: Floats  # [detector, time]
     uniform: Floats
     draws: Floats
@@ -64,7 +64,7 @@ def marginalise(
     ln_mean, kept = np.full(binaries, NOTHING), np.zeros((binaries, len(EXTRINSIC) + 2 * detectors))
     scratch = _Scratch(
         np.zeros((detectors, harmonics, harmonics, 3), dtype=np.complex128),
-        np.zeros(times),
+        np.empty(times, dtype=np.float32),
         np.empty((detectors, times + 1)),
         np.empty(len(_LATTICE)),
         np.empty((setting.draws, 7)),
@@ -95,7 +95,7 @@ def _marginalise(
         for d in range(len(h_h)):
             heard &= h_h[d, 0, 0, 0].real > 0
         if heard:
-            arrival_probabilities(series[i], h_h, setting.sky, setting.beta, scratch.ln_likelihood, scratch.cumulative)
+            arrival_probabilities(series[i], h_h, setting.sky, setting.beta, scratch.chances, scratch.cumulative)
             peak = _score_draws(series[i], setting, rng, scratch)
             if peak > NOTHING:
                 ln_mean[i] = _resample(ratios[i], weights.d_h, peak, setting, rng, scratch, kept[i])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import softmax
 
 from gwaudit.analysis.arrays import Floats, Integers
@@ -36,7 +37,7 @@ class Mixture:
         for start in range(0, len(points), _CHUNK):
             terms = self._coefficients @ _monomials(points[start : start + _CHUNK])
             peak = terms.max(axis=0)
-            result[start : start + _CHUNK] = peak + np.log(np.exp(np.maximum(terms - peak, -60)).sum(axis=0))
+            result[start : start + _CHUNK] = peak + np.log(_decayed(terms - peak).sum(axis=0, dtype=np.float64))
         return result
 
     def widened(self, factor: float) -> Mixture:
@@ -125,9 +126,14 @@ def fit(points: Floats, weights: Floats, components: int, rng: np.random.Generat
     mixture = _maximise(monomials, (nearest == np.arange(len(centres))[:, None]) * weights, points.shape[1])
     for _ in range(_ITERATIONS):
         terms = mixture._coefficients @ monomials
-        membership = np.exp(np.maximum(terms - terms.max(axis=0), -60))
+        membership = _decayed(terms - terms.max(axis=0))
         mixture = _maximise(monomials, membership * (weights / membership.sum(axis=0)), points.shape[1])
     return mixture
+
+
+def _decayed(depths: Floats) -> NDArray[np.float32]:
+    """exp of numbers up to zero. Most processors vectorise it only in single precision."""
+    return np.exp(np.maximum(depths, -60, dtype=np.float32))
 
 
 def _maximise(monomials: Floats, weights: Floats, size: int) -> Mixture:

@@ -29,7 +29,6 @@ _FEWEST_EFFECTIVE = 200  # below this the error of the error is too large, whate
 # An inefficient proposal may well have missed a mode. It needs this over its efficiency in samples, up to a limit.
 _WARINESS, _MOST_WARY = 70, 1200
 _HEAVY_TAIL, _INEFFICIENT = 0.75, 0.05  # together the mark of a peak that was touched but never covered
-_CREDIT = 0.5  # for a fixed count; runs stop when their error happens to look low, and with all of it scatter 10% more
 KEPT_DRAWS = 8000
 _INTEGRATION_ROUNDS = 2  # at the least
 _MASS_RATIO_BINS = 15
@@ -63,7 +62,7 @@ def run_point(task: PointTask, progress: Callable[[RunningEstimate], None] = lam
     wanted_size = max(task.min_effective_samples, _FEWEST_EFFECTIVE)
 
     def report(phase: Phase, evaluations: int, draws: Draws, fixed: float = 0.0) -> MeanWeight:
-        result = estimate(draws.ln_weights, _CREDIT * fixed)
+        result = estimate(draws.ln_weights, fixed)
         progress(RunningEstimate(phase, evaluations, result.ln_mean, result.error))
         return result
 

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from gwaudit.analysis.arrays import Floats
 from gwaudit.analysis.evidence.binaries import Binaries
 from gwaudit.analysis.evidence.fast.marginal import MarginalLikelihood
 from gwaudit.analysis.evidence.fast.resolution import resolve
@@ -17,6 +18,7 @@ from gwaudit.analysis.evidence.sampling.history import Draws
 from gwaudit.analysis.evidence.sampling.integrand import Emphasis
 from gwaudit.analysis.evidence.sampling.mixture import Mixture, blend
 from gwaudit.analysis.evidence.sampling.sampler import Sampler
+from gwaudit.analysis.evidence.sampling.weights import spread_over
 from gwaudit.analysis.evidence.space import Space
 from gwaudit.analysis.evidence.target import Target
 from gwaudit.analysis.evidence.tuning import LEAST_SNR, MOST_EFFORT, TUNING_SAMPLES, refined, typical_binary
@@ -27,6 +29,7 @@ _NEARLY_THERE = 0.5  # an inverse temperature
 _MOST_QUICK_ROUNDS = 6  # what takes longer is better learnt from the whole model
 _AROUND_SHARE = 0.4
 _UNLIKE = 1.2  # the scatter in ln L between the dominant harmonic and the whole model, beyond which it misleads
+_IN_PLANE_EDGES = np.geomspace(0.04, 1, 9)  # of the first spin
 _MOST_SEARCH_EFFORT = 1000  # extrinsic draws for one binary; the search can bear more noise
 _ROUNDS_BETWEEN_TUNINGS = 5
 # A rough search ends when the ln L of the binary of this rank has gained less than so much in so many rounds.
@@ -39,6 +42,11 @@ def quick_model(name: str, harmonics: bool) -> str:
     if described.slow or (described.harmonics and not harmonics):
         return ("IMRPhenomXPHM" if harmonics else "IMRPhenomXP") if described.precessing else "IMRPhenomXAS"
     return name
+
+
+def _along_in_plane_spin(emphasis: Emphasis, draws: Draws) -> Floats:
+    """Where the higher harmonics count, they may raise a peak on a flank that the dominant one left nearly empty."""
+    return spread_over(draws.rows["a_1"] * np.sin(draws.rows["tilt_1"]), emphasis(draws), _IN_PLANE_EDGES)
 
 
 class Search:
@@ -90,6 +98,8 @@ class Search:
         self._refine(rows, _MOST_SEARCH_EFFORT, keep=loud)
         change = self._target.likelihood(rows, self._rng)["ln_marginal"] - rows["ln_marginal"]
         unlike = np.std(np.maximum(change, -10)) > _UNLIKE
+        if unlike and self._target.likelihood.precessing:
+            sampler.integrand = self._target.integrand(partial(_along_in_plane_spin, sampler.integrand.emphasised))
         (sampler.start_afresh if unlike else sampler.pilot)()
         before = sampler.evaluations
         sampler.settle(self._budget, self._between_rounds)

@@ -94,6 +94,10 @@ class Space:
         low, high = even(np.array(self.ranges.get(name, _INCLINATIONS), dtype=float))
         return np.asarray(ndtri(np.clip((even(values) - low) / (high - low), 1e-3, 1 - 1e-3)))
 
+    def azimuths(self, points: Floats) -> Floats:
+        """Of the two in-plane spins, by body and point."""
+        return _azimuths(self._named(points))
+
     def _named(self, points: Floats) -> Parameters:
         return {name: np.zeros(len(points)) for name in self.ranges} | dict(zip(self.axes, points.T, strict=True))
 
@@ -183,9 +187,13 @@ def _mass_weight(space: Space, normal: Parameters, columns: Parameters) -> Float
     return density * _sparseness(space, "chirp_mass", columns)
 
 
+def _azimuths(normal: Parameters) -> Floats:
+    return np.array([np.arctan2(normal[f"spin_{body}y"], normal[f"spin_{body}x"]) for body in "12"])
+
+
 def _spins(space: Space, normal: Parameters, known: Parameters) -> Parameters:
     """Even in chi_eff, then s2z given it. The radius of (x, y) sets a magnitude, and its angle an azimuth."""
-    prior, columns, azimuths = space.prior, {"chi_eff": _spread(space, "chi_eff", normal)}, []
+    prior, columns, azimuths = space.prior, {"chi_eff": _spread(space, "chi_eff", normal)}, _azimuths(normal)
     place = prior.in_spin_units(known["mass_ratio"], columns["chi_eff"])
     secondary = prior.spin_prior.secondary_at(*place, _uniform(normal["spin_2z"]))
     for body, aligned, limit in zip(
@@ -194,9 +202,8 @@ def _spins(space: Space, normal: Parameters, known: Parameters) -> Parameters:
         x, y = normal[f"spin_{body}x"], normal[f"spin_{body}y"]
         magnitude = np.maximum(prior.spin_prior.magnitude(aligned, -np.expm1(-(x**2 + y**2) / 2)), 1e-12)
         columns |= {f"a_{body}": limit * magnitude, f"tilt_{body}": np.arccos(np.clip(aligned / magnitude, -1, 1))}
-        azimuths.append(np.arctan2(y, x))
     if space.reference_frequency:
-        return columns | Precession(known | columns, np.array(azimuths)).angles_at(space.reference_frequency)
+        return columns | Precession(known | columns, azimuths).angles_at(space.reference_frequency)
     return columns | {"phi_jl": azimuths[0] % (2 * np.pi), "phi_12": (azimuths[1] - azimuths[0]) % (2 * np.pi)}
 
 

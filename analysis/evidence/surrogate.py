@@ -28,8 +28,7 @@ def learn_surrogate(
         straight = shear.straighten(points) if shear else points
         named = dict(zip(space.axes, straight.T, strict=True))
         own = [named[name] for name in ("chirp_mass", *PLANE, DISTANCE) if name in named]
-        azimuths = np.array([np.arctan2(named[f"spin_{body}y"], named[f"spin_{body}x"]) for body in "12"])
-        return np.column_stack([*own, *_physics(binaries, azimuths)])
+        return np.column_stack([*own, *_physics(binaries, space.azimuths(points))])
 
     known = features(past.points, past.rows)
     typical = resample(relative(tempering(ln_emphasised, _TYPICAL) * ln_emphasised), 1000, rng)

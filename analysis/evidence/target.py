@@ -4,12 +4,17 @@ from functools import partial
 
 import numpy as np
 
-from gwaudit.analysis.arrays import Floats
+from gwaudit.analysis.arrays import Flags, Floats
 from gwaudit.analysis.evidence.binaries import Binaries
 from gwaudit.analysis.evidence.fast.marginal import MarginalLikelihood
+from gwaudit.analysis.evidence.precession import Precession
+from gwaudit.analysis.evidence.sampling.history import Draws
 from gwaudit.analysis.evidence.sampling.integrand import Emphasis, Integrand
 from gwaudit.analysis.evidence.space import Space
 from gwaudit.analysis.evidence.surrogate import learn_surrogate
+
+# sin(J to L) sin(J to the line of sight) beyond which a chirp fits only if its precession does too.
+_PLAIN_WOBBLE = 0.45
 
 
 class Target:
@@ -30,7 +35,12 @@ class Target:
             space.ridge,
             space.chirp_axes,
             partial(learn_surrogate, space),
+            self._wobbling if self.likelihood.precessing else None,
         )
+
+    def _wobbling(self, draws: Draws) -> Flags:
+        lean = Precession(draws.rows, self._space.azimuths(draws.points)).lean()
+        return np.asarray(np.abs(lean) * np.sin(draws.rows["theta_jn"]) > _PLAIN_WOBBLE)
 
     def _evaluate(self, points: Floats, rng: np.random.Generator) -> tuple[Floats, Binaries]:
         binaries, ln_weights = self._space.binaries(points)

@@ -32,7 +32,7 @@ class MarginalLikelihood:
         self._resolution, self._at_unit_distance = resolution, at_unit_distance(problem.prior)
         self.times = resolution.times
         self._waveform = Waveform(problem.waveform, problem.reference_frequency)
-        orders = self._waveform.model.orders
+        orders, self.precessing = self._waveform.model.orders, self._waveform.model.precessing
         self._references = References(problem, orders, resolution)
         names = tuple(problem.detectors[index].name for index in resolution.detector_order)
         self._drawn = (*EXTRINSIC, *(f"{name}_{product}" for name in names for product in EXTRINSIC[-2:]))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gwaudit.analysis.arrays import Floats
+from gwaudit.analysis.arrays import Flags, Floats
 from gwaudit.analysis.evidence.sampling.integrand import Integrand
 from gwaudit.analysis.evidence.sampling.mixture import Mixture, blend, fit, single_gaussian
 from gwaudit.analysis.evidence.sampling.ridge import Curved, Shear
@@ -13,6 +13,7 @@ _TIGHT_SHARE, _BROAD_SHARE = 0.75, 0.22
 _TAIL_SHARE, _TAIL_WIDTH = 0.06, 2.0  # a posterior's tails are seldom as light as a Gaussian's
 _OTHER_MODE_SHARES = (0.15, 0.4)  # once the search has settled, and while it has not
 _FOCUS_SIZE, _FOCUS_COMPONENTS, _FOCUS_SHARE = 30, 3, 1.5  # the share fades as the search settles
+_RUGGED_SIZE, _RUGGED_SHARE = 50, 0.6
 _CURVED_FROM = 0.1  # the inverse temperature above which one ridge is likely to be all that is left
 _STRETCHED_SHARE, _STRETCH = 0.15, 0.7  # of the fit smeared along the ridge, in units of the prior's width
 
@@ -23,9 +24,13 @@ def fit_proposal(
     ln_weights: Floats,
     beta: float,
     defences: list[tuple[float, Mixture]],
+    rugged: Flags | None,
     rng: np.random.Generator,
 ) -> Mixture | Curved:
-    """To the weights at the inverse temperature `beta`. The `defences` are added at their shares."""
+    """To the weights at the inverse temperature `beta`. The `defences` are added at their shares.
+
+    The `rugged` points also get a fit of their own, which climbs a narrow peak that a broad one elsewhere outweighs.
+    """
     weights, shear = relative(beta * ln_weights), None
     sharper = relative(tempering(ln_weights, _FOCUS_SIZE) * ln_weights) if beta < 1 and integrand.sharp else None
     if integrand.ridge and beta > _CURVED_FROM:
@@ -44,6 +49,9 @@ def fit_proposal(
         rows, thinned = thin(sharper, 8 * _FOCUS_SIZE, rng)
         peaks = fit(straight[rows][:, integrand.sharp], thinned, _FOCUS_COMPONENTS, rng).widened(1.2)
         followers.append((_FOCUS_SHARE * (1 - beta), peaks.beside(integrand.sharp, single_gaussian(straight, weights))))
+    if rugged is not None and rugged.sum() > _RUGGED_SIZE and weights @ rugged < weights.sum() / 2:
+        own = relative(tempering(ln_weights[rugged], _RUGGED_SIZE) * ln_weights[rugged])
+        followers.append((_RUGGED_SHARE, _fit(straight[rugged], own, rng).widened(1.1)))
     plain = [(_TIGHT_SHARE / 3, third), *defences]
     if not shear:
         return blend(followers + plain)

@@ -37,6 +37,7 @@ _EXPORTED_DRAWS, _EXPORTED_COMPONENTS = 2500, 20
 # Draws for each evaluation once f can be guessed; the share of evaluations that go by lot, lest the guess be wrong;
 # and the power of the guessed weight that the rest follow.
 _CANDIDATES, _BY_LOT, _TRUST = 5, 0.3, 0.7
+_CREDIT = 0.5  # for a fixed count; runs stop when their error happens to look low, and with all of it scatter 10% more
 
 
 class Sampler:
@@ -96,7 +97,7 @@ class Sampler:
     def integrate(self, shortfall: Callable[[Draws], float], budget: int, rounds: int = _FEWEST_ROUNDS) -> Draws:
         """Draw until `shortfall`, the variance reached over the variance wanted, is at most one, or the budget ends."""
         kept: list[Draws] = []
-        self.fixed = 0.0 if self.integrand.support else 1.0
+        self.fixed = 0.0 if self.integrand.support else _CREDIT
         count = _SHORT_ROUND
         while True:
             kept.append(self._draw(max(min(count, budget - self.evaluations), 100)))
@@ -138,7 +139,7 @@ class Sampler:
         ln_values, rows = self.integrand.evaluate(points, rng)
         draws = Draws(points, ln_values + ln_factors, rows)
         if self._guess:
-            self.fixed = min(self.fixed, fixed_share(draws.ln_weights, chances, tried))
+            self.fixed = min(self.fixed, _CREDIT * fixed_share(draws.ln_weights, chances, tried))
         self.history.add(self.proposal, draws, ln_proposal, len(points) / admitted_share)
         self.evaluations += count
         if self._final_draws is not None:
@@ -158,7 +159,9 @@ class Sampler:
         defences = [(self._prior_share, self._prior)]
         if self._hint:
             defences.append((_HINT_SHARE * _SEARCH_SIZE / effective_size(weights), self._hint))
-        fitted = fit_proposal(integrand, past.points, ln_weights, beta, defences, rng)
+        exploring = self._final_draws is None
+        rugged = integrand.rugged(past) & np.isfinite(ln_weights) if integrand.rugged and exploring else None
+        fitted = fit_proposal(integrand, past.points, ln_weights, beta, defences, rugged, rng)
         # The heaviest points mark what the fits cover worst, perhaps a peak that one draw alone has touched.
         unprobed = relative(ln_weights) * ~self.history.already_probed(past.points)
         share = float(np.clip(10 * unprobed.max() / relative(ln_weights).sum(), *_PROBE_SHARES))

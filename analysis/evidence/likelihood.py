@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
-from gwaudit.analysis.arrays import Complexes, Floats
+from gwaudit.analysis.arrays import Complexes
 from gwaudit.analysis.evidence.binaries import Binaries, as_binaries, columns_of
 from gwaudit.analysis.evidence.detectors import EXTRINSIC, projections, time_shifts
 from gwaudit.analysis.evidence.fast.interpolation import interpolated
@@ -61,7 +61,8 @@ class ExactLikelihood:
         grid = SparseGrid(
             self._frequencies, chirp_steps(self._frequencies, samples["chirp_mass"].min(), _ORDER, _PER_TURN)
         )
-        ways = [(self._at(samples, grid.nodes), _SPARSE_ERROR)]
+        whole = (self._waveform.at(np.atleast_1d(each), float(each["phase"]), grid.nodes) for each in samples)
+        ways: list[tuple[Iterator[Complexes], float]] = [(whole, _SPARSE_ERROR)]
         if rough and self._waveform.model.harmonics:
             ways.insert(0, (interpolated(self._problem, samples, grid.nodes), _ROUGH_ERROR))
         # On a grid, multibanding all but drops the highest frequency. A loud signal's ln L can tell by 0.2.
@@ -72,13 +73,6 @@ class ExactLikelihood:
             if self._ln_error(next(signals), first) < tolerance:
                 return signals
         return None
-
-    def _at(self, samples: Binaries, frequencies: Floats) -> Iterator[Complexes]:
-        for sample in samples:
-            try:
-                yield self._waveform.at(np.atleast_1d(sample), float(sample["phase"]), frequencies)
-            except RuntimeError:
-                yield np.zeros((2, len(frequencies)), dtype=np.complex128)
 
     def _ln_error(self, approximate: Complexes, signal: Complexes) -> float:
         """The typical error in ln L is the error's own SNR, with the signal at its best amplitude."""

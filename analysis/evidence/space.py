@@ -208,14 +208,17 @@ def _spins(space: Space, normal: Parameters, known: Parameters) -> Parameters:
 
 
 def _spin_weight(space: Space, normal: Parameters, columns: Parameters) -> Floats:
-    prior, place = space.prior, [columns[name] for name in PLANE]
-    mass_ratio, chi_eff = prior.in_spin_units(*place)
-    weight = prior.spin_prior.draw_secondary(mass_ratio, chi_eff, _uniform(normal["spin_2z"]))[1]
-    weight = np.where(np.abs(chi_eff) < 1, weight, 0.0)
+    prior, q = space.prior, columns["mass_ratio"]
+    mass_ratio, chi_eff = prior.in_spin_units(q, columns["chi_eff"])
+    primary = columns["a_1"] * np.cos(columns["tilt_1"]) / prior.spin_limits[0]
+    weight = np.where(np.abs(chi_eff) < 1, prior.spin_prior.draw_weight(mass_ratio, chi_eff, primary), 0.0)
     if space.joint:
-        weight *= prior.density(*place) * _sparseness(space, "mass_ratio", columns)
-        weight *= _sparseness(space, "chi_eff", columns)
-    return weight
+        weight *= prior.mass_ratio_density(q) * _sparseness(space, "mass_ratio", columns)
+        return weight / prior.largest_chi_eff(q) * _sparseness(space, "chi_eff", columns)
+    rows = slice(1 if all(map(space.pins, PLANE)) else None)  # this density takes a quadrature
+    return np.divide(
+        weight, prior.spin_prior.chi_eff_density(mass_ratio[rows], chi_eff[rows]), weight, where=weight > 0
+    )
 
 
 def _inclination(space: Space, normal: Parameters, known: Parameters) -> Parameters:

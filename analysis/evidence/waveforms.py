@@ -147,33 +147,37 @@ class Waveform:
         return polarisations
 
     def at(self, binary: Binaries, phase: float, frequencies: Floats) -> Complexes:
-        """The same at any rising frequencies."""
-        inclination, *source = self._sources(binary, phase)[0]
-        rest = self._reference_frequency, _MEGAPARSEC, inclination, lal_options(self.model.options), self._approximant
-        series = lalsimulation.SimInspiralChooseFDWaveformSequence(phase, *source, *rest, _sequence(frequencies))
-        return np.array([polarisation.data.data for polarisation in series])
+        """The same at any rising frequencies, but zero on failure."""
+        options, sources = lal_options(self.model.options), self._sources(binary, phase)
+        return np.asarray(np.nan_to_num(self._on(frequencies, options, sources, phase)[0]))
 
     def harmonics(self, binaries: Binaries, frequencies: Floats) -> Complexes:
         """Indexed [binary, harmonic, polarisation, frequency], at phase zero. Zero where the model fails."""
         options = self._options or [lal_options(self.model.options)]
-        begun = np.union1d(frequencies, [self._start(frequencies)])
-        grids = [(_sequence(begun), np.searchsorted(begun, frequencies))] * len(options)
+        grids = [np.union1d(frequencies, [self._start(frequencies)])] * len(options)
         if self.model.antisymmetric:
-            filled = np.union1d(begun, np.geomspace(frequencies[0], frequencies[-1], _FILL))
-            grids[self.model.orders.index(1)] = _sequence(filled), np.searchsorted(filled, frequencies)
-        result = np.zeros((len(binaries), len(options), 2, len(frequencies)), dtype=np.complex128)
-        for row, (inclination, *source) in zip(result, self._sources(binaries, 0.0), strict=True):
-            arguments = (0.0, *source, self._reference_frequency, _MEGAPARSEC, inclination)
-            try:
-                for harmonic, option, (sequence, wanted) in zip(row, options, grids, strict=True):
-                    plus, cross = lalsimulation.SimInspiralChooseFDWaveformSequence(
-                        *arguments, option, self._approximant, sequence
-                    )
-                    harmonic[0], harmonic[1] = plus.data.data[wanted], cross.data.data[wanted]
-            except RuntimeError:
-                row[:] = 0
+            filling = np.geomspace(frequencies[0], frequencies[-1], _FILL)
+            grids[self.model.orders.index(1)] = np.union1d(grids[0], filling)
+        sources = self._sources(binaries, 0.0)
+        result = np.empty((len(binaries), len(options), 2, len(frequencies)), dtype=np.complex128)
+        for index, (grid, option) in enumerate(zip(grids, options, strict=True)):
+            result[:, index] = self._on(grid, option, sources)[..., grid.searchsorted(frequencies)]
         result[:, self._with_dominant] -= result[:, :1]
         result[~np.isfinite(result).all(axis=(1, 2, 3))] = 0
+        return result
+
+    def _on(self, frequencies: Floats, options: Any, sources: list[tuple[float, ...]], phase: float = 0.0) -> Complexes:
+        """Indexed [source, polarisation, frequency]. NaN where the model fails."""
+        result = np.full((len(sources), 2, len(frequencies)), np.nan, dtype=np.complex128)
+        sequence, reference = _sequence(frequencies), self._reference_frequency
+        for row, (inclination, *source) in enumerate(sources):
+            try:
+                plus, cross = lalsimulation.SimInspiralChooseFDWaveformSequence(
+                    phase, *source, reference, _MEGAPARSEC, inclination, options, self._approximant, sequence
+                )
+            except RuntimeError:
+                continue
+            result[row, 0], result[row, 1] = plus.data.data, cross.data.data
         return result
 
     def _start(self, frequencies: Floats) -> float:

@@ -93,10 +93,14 @@ class Prior(PriorSpec, frozen=True, kw_only=True):
     def density(self, mass_ratio: ArrayLike, chi_eff: ArrayLike) -> Floats:
         """pi(q, chi_eff), normalised over the whole plane and zero where the prior forbids. Arguments broadcast."""
         q, chi = np.broadcast_arrays(np.asarray(mass_ratio, dtype=float), np.asarray(chi_eff, dtype=float))
-        inside = (self.mass_ratio[0] <= q) & (q <= self.mass_ratio[1])
-        q = np.where(inside, q, 1.0)
+        weight = self.mass_ratio_density(q)
+        q = np.where(weight > 0, q, 1.0)
         spin = self.spin_prior.chi_eff_density(*self.in_spin_units(q, chi)) / self.largest_chi_eff(q)
-        return np.where(inside, _mass_ratio_weight(self, q) / _mass_volume(self) * spin, 0.0)
+        return np.where(weight > 0, weight * spin, 0.0)
+
+    def mass_ratio_density(self, mass_ratio: Floats) -> Floats:
+        inside = (self.mass_ratio[0] <= mass_ratio) & (mass_ratio <= self.mass_ratio[1])
+        return np.where(inside, _mass_ratio_weight(self, np.where(inside, mass_ratio, 1.0)) / _mass_volume(self), 0.0)
 
     def distance_weight(self, luminosity_distance: Floats) -> Floats:
         """The density in luminosity distance, up to a constant and without its bounds.

@@ -46,10 +46,10 @@ class SpinPrior(Protocol):
         """pi(s2z | q, chi_eff)."""
 
     def secondary_at(self, mass_ratio: Floats, chi_eff: Floats, uniform: Floats) -> Floats:
-        """The s2z of `draw_secondary`, without the cost of its weight."""
+        """s2z, drawn from a uniform number."""
 
-    def draw_secondary(self, mass_ratio: Floats, chi_eff: Floats, uniform: Floats) -> tuple[Floats, Floats]:
-        """s2z from a uniform number, and the importance weight that makes it follow `secondary_density` exactly."""
+    def draw_weight(self, mass_ratio: Floats, chi_eff: Floats, primary: Floats) -> Floats:
+        """pi(chi_eff, s2z | q) over the density with which `secondary_at` draws, given the s1z that results."""
 
     def magnitude(self, aligned: Floats, uniform: Floats) -> Floats:
         """The quantile function of a spin's magnitude given its aligned component."""
@@ -84,10 +84,9 @@ class Isotropic:
             t -= (t - np.log1p(t) - wanted) * (1 + t) / t
         return np.asarray(np.sign(level) * np.exp(-t))
 
-    def draw_secondary(self, mass_ratio: Floats, chi_eff: Floats, uniform: Floats) -> tuple[Floats, Floats]:
-        secondary, (low, high) = self.secondary_at(mass_ratio, chi_eff, uniform), self._levels(mass_ratio, chi_eff)
-        drawn = self._aligned_density(secondary) / np.maximum((high - low) / 2, _TINY)
-        return secondary, self.secondary_density(mass_ratio, chi_eff, secondary) / drawn
+    def draw_weight(self, mass_ratio: Floats, chi_eff: Floats, primary: Floats) -> Floats:
+        low, high = self._levels(mass_ratio, chi_eff)
+        return (1 + mass_ratio) * self._aligned_density(primary) * (high - low) / 2
 
     def magnitude(self, aligned: Floats, uniform: Floats) -> Floats:
         return np.asarray(np.abs(aligned) ** (1 - uniform))
@@ -125,8 +124,8 @@ class UniformChiEff:
         low, high = secondary_range(mass_ratio, chi_eff)
         return low + (high - low) * uniform
 
-    def draw_secondary(self, mass_ratio: Floats, chi_eff: Floats, uniform: Floats) -> tuple[Floats, Floats]:
-        return self.secondary_at(mass_ratio, chi_eff, uniform), np.ones_like(uniform)
+    def draw_weight(self, mass_ratio: Floats, chi_eff: Floats, primary: Floats) -> Floats:
+        return self.chi_eff_density(mass_ratio, chi_eff)
 
     def magnitude(self, aligned: Floats, uniform: Floats) -> Floats:
         return np.asarray(np.sqrt(aligned**2 + (1 - aligned**2) * uniform))

@@ -54,6 +54,18 @@ def test_separated_modes_keep_their_weights():
     assert np.average(draws.points[:, 0] < 0, weights=relative(draws.ln_weights)) == pytest.approx(0.2, abs=0.03)
 
 
+def test_a_needle_beside_a_broad_peak_is_found_where_the_integrand_is_known_to_be_rugged():
+    needle = stats.multivariate_t(np.full(4, 1.6), np.diag([0.04, 0.04, 0.1, 0.1]) ** 2, df=12)
+
+    def ln_density(x):
+        broad = gaussian(x[:, 1:5], (-0.5, -0.5, 0, 0), (0.2, 0.2, 0.3, 0.3))
+        return gaussian(x[:, [0, 5, 6]], (0.5, 0, 0), (0.003, 1, 1)) + np.logaddexp(broad, needle.logpdf(x[:, 1:5]))
+
+    assert integrate(over_prior(ln_density))[0].ln_mean == pytest.approx(0, abs=0.1)
+    result, _ = integrate(over_prior(ln_density), rugged=lambda draws: draws.points[:, 1] > 0.8)
+    assert result.ln_mean == pytest.approx(np.log(2), abs=3.5 * result.error)
+
+
 def test_a_constant_is_its_own_evidence():
     result, _ = integrate(lambda x, rng: np.full(len(x), -3.0))
     assert result.ln_mean == pytest.approx(-3, abs=0.02)
@@ -143,8 +155,8 @@ def test_a_guess_that_screens_draws_saves_evaluations_if_right_and_biases_nothin
     assert abs(result.ln_mean) < 3.5 * result.error <= 3.5 * 0.015
     assert np.average(draws.points[:, 0] < 0, weights=relative(draws.ln_weights)) == pytest.approx(0.2, abs=0.025)
     if not wrong:
-        plain = integrate(ln_function)[1]
-        assert draws.effective_size / len(draws.points) > 1.3 * plain.effective_size / len(plain.points)
+        screened, plain = (len(each.points) / each.effective_size - 1 for each in (draws, integrate(ln_function)[1]))
+        assert screened < plain / 4  # the weights' relative variances
 
 
 def test_the_network_learns_a_curved_function_and_errs_upwards_where_values_scatter():

@@ -35,12 +35,13 @@ def main():
     if sys.argv[1:]:
         np.savez(sys.argv[1], **{name: value for name, value in vars(result).items() if name != "flags"})
     cells = np.stack([result.ln_evidence, result.ln_evidence_error], axis=-1)
-    interpolate, worst = RegularGridInterpolator((result.mass_ratio, result.chi_eff), cells), 0.0
+    interpolate, worst, sigmas = RegularGridInterpolator((result.mass_ratio, result.chi_eff), cells), 0.0, []
     header("q", "chi_eff", "Map", "Single point", "Difference")
     for point in ON_RIDGE + OFF_RIDGE:
         (value, error), (single, _) = interpolate(point), timed(problem, point_at(*point), 1)
         row(*point, f"{value:.2f} ± {error:.2f}", shown(single), f"{value - single.ln_evidence:+.2f}")
         worst = max(worst, abs(value - single.ln_evidence) * (point in ON_RIDGE))
+        sigmas.append(abs(value - single.ln_evidence) / np.hypot(error, single.ln_evidence_error))
     low, high = (mass_between(result, problem.prior, *ends) for ends in ((0.1, DIVIDE), (DIVIDE, 1.0)))
     free, _ = timed(problem, {}, 1, target_error=0.02)
     q, chi_eff = free.samples["mass_ratio"], free.samples["chi_eff"]
@@ -48,8 +49,8 @@ def main():
     header("", "Map", "Free run")
     row("ln Z over the map", f"{np.log(low + high):.2f}", f"{free.ln_evidence + np.log(len(q) / len(chi_eff)):.2f}")
     row(f"Odds of q < {DIVIDE}", f"{low / high:.3f}", f"{np.sum(q < DIVIDE) / np.sum(q > DIVIDE):.3f}")
-    print(f"largest difference on the ridge {worst:.2f}; free run {shown(free)}")
-    finish(worst < 0.3 and not result.flags)
+    print(f"largest difference on the ridge {worst:.2f}, anywhere {max(sigmas):.1f} errors; free run {shown(free)}")
+    finish(worst < 0.3 and max(sigmas) < 3.5 and not result.flags)
 
 
 if __name__ == "__main__":

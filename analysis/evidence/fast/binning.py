@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.interpolate import BSpline, CubicSpline, make_interp_spline
+from scipy.interpolate import BSpline, CubicSpline, PPoly, make_interp_spline
 from scipy.spatial.distance import cdist
 
 from gwaudit.analysis.arrays import Complexes, Floats, Integers
@@ -36,7 +36,7 @@ _CACHE_BYTES = 150e6  # of summary data in each worker; what is dropped is rebui
 class SummaryData(NamedTuple):
     """The sums over frequency for one reference waveform."""
 
-    over_reference: Complexes  # [harmonic, node]: 1 / h0
+    over_reference: Singles  # [harmonic, node]: 1 / h0
     d_h: Singles  # [harmonic, detector, time, node]: B-spline coefficients of <d|h>(t)
     h_h: Singles  # [detector, m, n, node], for harmonics m <= n
 
@@ -56,7 +56,7 @@ class References:
         # Dividing by the B-spline's transform turns samples of the series into its spline coefficients.
         spline_response = np.sinc(np.minimum(self._frequencies / resolution.rate, 0.5)) ** 4
         self._data = strain.conj() * self._noise * to_middle / spline_response
-        self._binaries: list[Binaries] = []
+        self._phases: list[PPoly] = []
         self._tracks = np.empty((0, len(resolution.probes)))
         size = 8 * len(orders) * len(order) * len(self._times) * len(resolution.nodes)
         self._summaries, self._room = dict[int, SummaryData](), max(int(_CACHE_BYTES / size), 2)
@@ -72,11 +72,14 @@ class References:
         """The nearest reference to each binary, adding references until all are within `tolerance` radians per node."""
         tracks = chirp_track(binaries, self._resolution.probes)[1] * self._resolution.probe_scale
         gaps = cdist(tracks, self._tracks, "chebyshev").min(axis=1, initial=np.inf)
-        while (uncovered := np.flatnonzero(gaps > tolerance)).size:
-            new = uncovered[0]
-            self._binaries.append(binaries[[new]])
+        uncovered, new = np.flatnonzero(gaps > tolerance), []
+        while uncovered.size:
+            new.append(uncovered[0])
+            uncovered = uncovered[np.abs(tracks[uncovered] - tracks[new[-1]]).max(axis=1) > tolerance]
+        if new:
+            phases = reference_phase(binaries[new], self._frequencies, self._orders)
+            self._phases += (PPoly.construct_fast(phases.c[..., row].copy(), phases.x) for row in range(len(new)))
             self._tracks = np.vstack([self._tracks, tracks[new]])
-            gaps = np.minimum(gaps, np.abs(tracks - tracks[new]).max(axis=1))
         return np.asarray(cdist(tracks, self._tracks, "chebyshev").argmin(axis=1))
 
     def _prepare_spline(self) -> None:
@@ -91,13 +94,12 @@ class References:
         # Between two knots, the same few splines are not zero.
         self._splines = on_grid.data.reshape(-1, _DEGREE + 1).T[:, None].astype(np.float32, order="C")
         firsts, starts = np.unique(on_grid.indices[:: _DEGREE + 1], return_index=True)
-        self._pieces = list(zip(firsts, map(slice, starts, [*starts[1:], None]), strict=True))
-        self._shifts = np.exp(-2j * np.pi * np.outer(self._grid.nodes, self._times)).astype(np.complex64)
+        self._pieces = list(zip(firsts, map(slice, starts, [*starts[1:], None], strict=True), strict=True))
+        self._shifts = phasors(np.outer(-2 * np.pi * self._grid.nodes, self._times))
 
     def _build(self, index: int) -> SummaryData:
-        phase = reference_phase(self._binaries[index], self._frequencies, self._orders)
         reference, at_nodes = (
-            np.exp(0.5j * self._orders[:, None] * phase(2 * frequencies / self._orders[:, None])[0])
+            phasors(self._orders[:, None] / 2 * self._phases[index](2 * frequencies / self._orders[:, None]))
             for frequencies in (self._frequencies, self._resolution.nodes)
         )
         m, n = np.triu_indices(len(reference))
@@ -115,6 +117,14 @@ class References:
             by_spline[first : first + _DEGREE + 1] += (shaped[:, span] @ self._shifts[span]).reshape(_DEGREE + 1, -1)
         by_node = by_spline.T @ self._coefficients.astype(np.complex64)
         return np.asarray(by_node.reshape(*terms.shape[:2], len(self._times), -1))
+
+
+def phasors(angles: Floats) -> Singles:
+    """exp(i angles). Only single precision has a vectorised sine, so whole turns are taken off first."""
+    rest = (angles - 2 * np.pi * np.rint(angles / (2 * np.pi))).astype(np.float32)
+    result = np.empty(rest.shape, dtype=np.complex64)
+    result.real, result.imag = np.cos(rest), np.sin(rest)
+    return result
 
 
 def reference_phase(binaries: Binaries, frequencies: Floats, orders: Integers) -> CubicSpline:

@@ -10,7 +10,7 @@ from scipy.interpolate import make_interp_spline
 
 from gwaudit.analysis.arrays import Complexes, Floats
 from gwaudit.analysis.evidence.binaries import Binaries
-from gwaudit.analysis.evidence.fast.binning import reference_phase
+from gwaudit.analysis.evidence.fast.binning import phasors, reference_phase
 from gwaudit.analysis.evidence.fast.resolution import resolve
 from gwaudit.analysis.evidence.problem import Problem
 from gwaudit.analysis.evidence.waveforms import Waveform
@@ -31,8 +31,8 @@ def interpolated(problem: Problem, samples: Binaries, frequencies: Floats) -> It
     for start in range(0, len(samples), _BATCH):
         batch = samples[start : start + _BATCH]
         phase = reference_phase(batch, frequencies, orders)
-        turns = np.exp(1j * orders * (batch["phase"][:, None, None] - phase(2 * nodes / orders) / 2))
+        turns = phasors(orders * (batch["phase"][:, None, None] - phase(2 * nodes / orders) / 2))
         ratios = (waveform.harmonics(batch, nodes) * turns[:, :, None] / _STRAIN_UNIT).astype(np.complex64)
         ratios = (ratios.reshape(-1, len(nodes)) @ weights).reshape(*ratios.shape[:3], -1)
-        angles = (orders * phase(2 * frequencies / orders) / 2).astype(np.float32)[:, :, None]
-        yield from (ratios * (np.cos(angles) + 1j * np.sin(angles))).sum(axis=1).astype(np.complex128) * _STRAIN_UNIT
+        references = phasors(orders * phase(2 * frequencies / orders) / 2)[:, :, None]
+        yield from (ratios * references).sum(axis=1).astype(np.complex128) * _STRAIN_UNIT

@@ -6,6 +6,7 @@ from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 from gwaudit.analysis.arrays import Floats, Integers
@@ -122,7 +123,7 @@ def fit(points: Floats, weights: Floats, components: int, rng: np.random.Generat
     components = min(components, int(np.count_nonzero(weights)))
     centres = points[rng.choice(len(points), components, replace=False, p=weights)]
     spread = np.sqrt(weights @ (points - weights @ points) ** 2) + 1e-9
-    nearest = (((points - centres[:, None]) / spread) ** 2).sum(axis=2).argmin(axis=0)
+    nearest = cdist(centres / spread, points / spread, "sqeuclidean").argmin(axis=0)
     mixture = _maximise(monomials, (nearest == np.arange(len(centres))[:, None]) * weights, points.shape[1])
     for _ in range(_ITERATIONS):
         terms = mixture._coefficients @ monomials
@@ -145,9 +146,9 @@ def _maximise(monomials: Floats, weights: Floats, size: int) -> Mixture:
     scatter[:, rows, columns] = scatter[:, columns, rows] = moments[:, size:]
     scatter -= means[:, :, None] * means[:, None]
     counts = (shares**2 / (weights**2).sum(axis=1))[:, None, None]
-    pooled = np.tensordot(shares, scatter, 1) + 1e-10 * np.eye(size)
+    pooled = scatter.T @ shares + 1e-10 * np.eye(size)
     # A narrow peak beside a broad one must not inherit its width, so the pooled shape shrinks along such axes.
-    narrowing = np.clip(10 * np.einsum("kii->ki", scatter) / np.diag(pooled), 1e-8, 1)
+    narrowing = (10 * scatter.diagonal(axis1=1, axis2=2) / pooled.diagonal()).clip(1e-8, 1)
     scale = narrowing[:, :, None] ** ((counts - 1) / (counts + size) / 2)
     leaning = size / 2 * pooled * scale * scale.transpose(0, 2, 1)
     return Mixture(shares / shares.sum(), means, (counts * scatter + leaning) / (counts + size / 2 - 1))

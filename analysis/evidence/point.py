@@ -61,13 +61,15 @@ def run_point(task: PointTask, progress: Callable[[RunningEstimate], None] = lam
     rng = np.random.default_rng(task.seed)
     wanted_size = max(task.min_effective_samples, _FEWEST_EFFECTIVE)
 
-    def report(phase: Phase, evaluations: int, draws: Draws, fixed: float = 0.0) -> MeanWeight:
-        result = estimate(draws.ln_weights, fixed)
+    def report(phase: Phase, evaluations: int, result: MeanWeight) -> MeanWeight:
         progress(RunningEstimate(phase, evaluations, result.ln_mean, result.error))
         return result
 
+    def searching(evaluations: int, draws: Draws) -> None:
+        report("search", evaluations, estimate(draws.ln_weights, 0))
+
     def shortfall(draws: Draws) -> float:
-        result = report("integrate", sampler.evaluations, draws, sampler.fixed)
+        result = report("integrate", sampler.evaluations, sampler.result(draws))
         variance = (result.error / task.target_error) ** 2 / (1 - CORRECTION_SHARE**2)
         wary_size = min(_WARINESS * len(draws.rows) / max(result.effective_samples, 1), _MOST_WARY)
         return max(variance, max(wanted_size, wary_size) / max(result.effective_samples, 1))
@@ -75,11 +77,10 @@ def run_point(task: PointTask, progress: Callable[[RunningEstimate], None] = lam
     with threadpool_limits(1):
         space = restricted_space(sources_of(task.problem), task.point, task.restriction, rng)
         emphasis = partial(_with_other_spin_priors if in_plane(task.point) else _along_mass_ratio, task)
-        searching = partial(report, "search")
         sampler = Search(task.problem, space, rng, task.max_evaluations, searching, task.hints, emphasis).thoroughly()
         proposal = asdict(sampler.as_hint())
         draws = sampler.integrate(shortfall, task.max_evaluations, _INTEGRATION_ROUNDS)
-        result = report("correct", sampler.evaluations, draws, sampler.fixed)
+        result = report("correct", sampler.evaluations, sampler.result(draws))
         evidence = conclude(
             task.problem, draws.rows, draws.ln_weights, result, task.target_error, rng, exact=task.exact
         )

@@ -12,7 +12,7 @@ from gwaudit.analysis.evidence.problem import Problem
 from gwaudit.analysis.evidence.results import NOT_CONVERGED
 from gwaudit.analysis.evidence.sampling.history import Draws
 from gwaudit.analysis.evidence.sampling.mixture import Mixture
-from gwaudit.analysis.evidence.sampling.weights import estimate, relative, spread_over, tail_allowance, tail_shape
+from gwaudit.analysis.evidence.sampling.weights import relative, spread_over, tail_allowance, tail_shape
 from gwaudit.analysis.evidence.search import Search
 from gwaudit.analysis.evidence.space import Space
 from gwaudit.analysis.priors.binary import Range
@@ -102,15 +102,7 @@ def run_strip(task: StripTask) -> Strip:
         space = Space(problem.prior, ranges, reference_frequency=problem.reference_frequency)
         sampler = Search(problem, space, rng, _MAX_EVALUATIONS, hints=task.hints, emphasis=emphasis).thoroughly()
         draws = sampler.integrate(lambda draws: _shortfall(profile(draws), task), _MAX_EVALUATIONS)
-        total = conclude(
-            problem,
-            draws.rows,
-            draws.ln_weights,
-            estimate(draws.ln_weights, sampler.fixed),
-            task.target_error,
-            rng,
-            1000,
-        )
+        total = conclude(problem, draws.rows, draws.ln_weights, sampler.result(draws), task.target_error, rng, 1000)
     found = profile(draws)
     if _shortfall(found, task) > 1:
         total.flags[NOT_CONVERGED] = f"not converged after {sampler.evaluations:,} evaluations"

@@ -15,7 +15,9 @@ from gwaudit.analysis.evidence.sampling.integrand import Guess, Integrand, admit
 from gwaudit.analysis.evidence.sampling.mixture import Mixture, blend, fit, standard_normal
 from gwaudit.analysis.evidence.sampling.ridge import Curved
 from gwaudit.analysis.evidence.sampling.weights import (
+    MeanWeight,
     effective_size,
+    estimate,
     fixed_share,
     inclusion,
     relative,
@@ -97,7 +99,7 @@ class Sampler:
     def integrate(self, shortfall: Callable[[Draws], float], budget: int, rounds: int = _FEWEST_ROUNDS) -> Draws:
         """Draw until `shortfall`, the variance reached over the variance wanted, is at most one, or the budget ends."""
         kept: list[Draws] = []
-        self.fixed = 0.0 if self.integrand.support else _CREDIT
+        self.fixed = 0.0 if self.integrand.support else 1.0
         count = _SHORT_ROUND
         while True:
             kept.append(self._draw(max(min(count, budget - self.evaluations), 100)))
@@ -113,6 +115,10 @@ class Sampler:
                 # than diluting that weight.
                 covered = min(kept[-1].effective_size, self.history.draws().effective_size)
                 kept = [] if covered > 4 * draws.effective_size else kept
+
+    def result(self, draws: Draws) -> MeanWeight:
+        """Of an integration that may stop as soon as its error is small enough."""
+        return estimate(draws.ln_weights, _CREDIT * self.fixed)
 
     def as_hint(self) -> Mixture:
         """The proposal in plain Gaussians, without the prior, for similar integrals to follow."""
@@ -139,7 +145,7 @@ class Sampler:
         ln_values, rows = self.integrand.evaluate(points, rng)
         draws = Draws(points, ln_values + ln_factors, rows)
         if self._guess:
-            self.fixed = min(self.fixed, _CREDIT * fixed_share(draws.ln_weights, chances, tried))
+            self.fixed = min(self.fixed, fixed_share(draws.ln_weights, chances, tried))
         self.history.add(self.proposal, draws, ln_proposal, len(points) / admitted_share)
         self.evaluations += count
         if self._final_draws is not None:

@@ -23,7 +23,7 @@ from gwaudit.analysis.evidence.sampling.mixture import Mixture, fit, single_gaus
 from gwaudit.analysis.evidence.sampling.sampler import Sampler
 from gwaudit.analysis.evidence.sampling.weights import relative, tempering
 from gwaudit.analysis.evidence.space import Space
-from gwaudit.analysis.evidence.target import Target
+from gwaudit.analysis.evidence.target import Target, partly_matching
 from gwaudit.analysis.evidence.waveforms import chirp_track
 from gwaudit.analysis.priors.binary import Range
 
@@ -35,8 +35,7 @@ _EFFORT = 70.0
 # The search ends when so many binaries are this near the best, in ln L and as a share of it.
 _NEAR_COUNT, _NEAR, _NEAR_SHARE = 150, 5.0, 0.2
 _MOST_ROUNDS = 12
-# Precession and higher harmonics can hold so much of a signal that its true chirp has only this share of the best ln L.
-_LEAST_MATCH, _COMPONENTS = 0.6, 5
+_COMPONENTS = 5
 
 
 class Located(NamedTuple):
@@ -80,11 +79,10 @@ def locate(
 
 def _surroundings(draws: Draws, space: Space, rng: np.random.Generator) -> Mixture | None:
     """A fit to the prior, wherever ln L reaches a share of the best. None if the draws are too few to tell."""
-    ln_likelihoods = draws.rows["ln_marginal"]
-    rows = np.flatnonzero((ln_likelihoods > _LEAST_MATCH * ln_likelihoods.max()) & np.isfinite(draws.ln_weights))
+    rows = np.flatnonzero(partly_matching(draws))
     if len(rows) < _NEAR_COUNT or not space.chirp_axes:
         return None
-    ln_weights = draws.ln_weights[rows] - ln_likelihoods[rows]
+    ln_weights = draws.ln_weights[rows] - draws.rows["ln_marginal"][rows]
     points, weights = draws.points[rows], relative(tempering(ln_weights, _NEAR_COUNT) * ln_weights)
     chirps = fit(points[:, space.chirp_axes], weights, _COMPONENTS, rng)
     return chirps.beside(space.chirp_axes, single_gaussian(points, weights))

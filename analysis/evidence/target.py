@@ -15,6 +15,8 @@ from gwaudit.analysis.evidence.surrogate import learn_surrogate
 
 # sin(J to L) sin(J to the line of sight) beyond which a chirp fits only if its precession does too.
 _PLAIN_WOBBLE = 0.45
+# Precession and higher harmonics can hold so much of a signal that its true chirp has only this share of the best ln L.
+_LEAST_MATCH = 0.6
 
 
 class Target:
@@ -40,9 +42,15 @@ class Target:
 
     def _wobbling(self, draws: Draws) -> Flags:
         lean = Precession(draws.rows, self._space.azimuths(draws.points)).lean()
-        return np.asarray(np.abs(lean) * np.sin(draws.rows["theta_jn"]) > _PLAIN_WOBBLE)
+        return partly_matching(draws) & (np.abs(lean) * np.sin(draws.rows["theta_jn"]) > _PLAIN_WOBBLE)
 
     def _evaluate(self, points: Floats, rng: np.random.Generator) -> tuple[Floats, Binaries]:
         binaries, ln_weights = self._space.binaries(points)
         rows = self.likelihood(binaries, rng, np.isfinite(ln_weights))
         return ln_weights + rows["ln_marginal"], rows
+
+
+def partly_matching(draws: Draws) -> Flags:
+    """The binaries that a better model, or better spins, might put ahead of the best so far."""
+    ln_likelihoods = draws.rows["ln_marginal"]
+    return np.asarray((ln_likelihoods > _LEAST_MATCH * ln_likelihoods.max()) & np.isfinite(draws.ln_weights))

@@ -95,7 +95,8 @@ class References:
         self._splines = on_grid.data.reshape(-1, _DEGREE + 1).T[:, None].astype(np.float32, order="C")
         firsts, starts = np.unique(on_grid.indices[:: _DEGREE + 1], return_index=True)
         self._pieces = list(zip(firsts, map(slice, starts, [*starts[1:], None], strict=True), strict=True))
-        self._shifts = phasors(np.outer(-2 * np.pi * self._grid.nodes, self._times))
+        shifts = phasors(np.outer(2 * np.pi * self._grid.nodes, self._times[len(self._times) // 2 :]))
+        self._shifts = np.hstack([shifts.real, shifts.imag])
 
     def _build(self, index: int) -> SummaryData:
         reference, at_nodes = (
@@ -109,14 +110,23 @@ class References:
         return SummaryData(at_nodes.conj() / _STRAIN_UNIT, self._time_series(reference[:, None] * self._data), h_h)
 
     def _time_series(self, terms: Complexes) -> Singles:
-        """sum_f terms S_b exp(-2 pi i f t), for terms [harmonic, detector, frequency], as `SummaryData.d_h`."""
-        rows = self._grid.gather(terms.reshape(-1, len(self._frequencies))).astype(np.complex64, order="C")
-        shaped = (self._splines * rows).reshape(-1, rows.shape[1])
-        by_spline = np.zeros((len(self._coefficients), len(rows) * len(self._times)), dtype=np.complex64)
+        """sum_f terms S_b exp(-2 pi i f t), for terms [harmonic, detector, frequency], as `SummaryData.d_h`.
+
+        The same sums of cosines and of sines serve t and -t, which halves the work.
+        """
+        rows = self._grid.gather(terms.reshape(-1, len(self._frequencies)))
+        shaped = (self._splines * np.vstack([rows.real, rows.imag], dtype=np.float32)).reshape(-1, rows.shape[1])
+        nodes = len(self._coefficients)
+        by_spline = np.zeros((nodes, 2 * len(rows) * self._shifts.shape[1]), dtype=np.float32)
         for first, span in self._pieces:
             by_spline[first : first + _DEGREE + 1] += (shaped[:, span] @ self._shifts[span]).reshape(_DEGREE + 1, -1)
-        by_node = by_spline.T @ self._coefficients.astype(np.complex64)
-        return np.asarray(by_node.reshape(*terms.shape[:2], len(self._times), -1))
+        by_node = (by_spline.T @ self._coefficients.astype(np.float32)).reshape(2, len(rows), 2, -1, nodes)
+        (real_cos, real_sin), (imaginary_cos, imaginary_sin) = by_node.swapaxes(1, 2)
+        series, middle = np.empty((len(rows), len(self._times), nodes), dtype=np.complex64), len(self._times) // 2
+        later, earlier = series[:, middle:], series[:, middle::-1]
+        later.real, later.imag = real_cos + imaginary_sin, imaginary_cos - real_sin
+        earlier.real, earlier.imag = real_cos - imaginary_sin, imaginary_cos + real_sin
+        return series.reshape(*terms.shape[:2], -1, nodes)
 
 
 def phasors(angles: Floats) -> Singles:

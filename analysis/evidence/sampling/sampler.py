@@ -165,8 +165,7 @@ class Sampler:
         defences = [(self._prior_share, self._prior)]
         if self._hint:
             defences.append((_HINT_SHARE * _SEARCH_SIZE / effective_size(weights), self._hint))
-        exploring = self._final_draws is None
-        rugged = integrand.rugged(past) & np.isfinite(ln_weights) if integrand.rugged and exploring else None
+        rugged = integrand.rugged(past) if integrand.rugged and self._final_draws is None else None
         fitted = fit_proposal(integrand, past.points, ln_weights, beta, defences, rugged, rng)
         # The heaviest points mark what the fits cover worst, perhaps a peak that one draw alone has touched.
         unprobed = relative(ln_weights) * ~self.history.already_probed(past.points)

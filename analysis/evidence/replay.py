@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from gwaudit.analysis.arrays import Complexes, Floats
 from gwaudit.analysis.errors import UsageError
 from gwaudit.analysis.evidence.calibration import calibration_factor
-from gwaudit.analysis.evidence.detectors import projections, time_shifts
+from gwaudit.analysis.evidence.detectors import projections
 from gwaudit.analysis.evidence.replay_data import RunData
-from gwaudit.analysis.evidence.replay_grid import SparseWaveform
+from gwaudit.analysis.evidence.replay_grid import Quadrature, sparse_grid
 from gwaudit.analysis.evidence.replay_waveforms import SOURCE, TIDES, WholeWaveform, orbital_frame
 from gwaudit.analysis.evidence.sparse_grid import chirp_time
 
@@ -77,13 +77,7 @@ class Replayer:
     def __init__(self, data: RunData) -> None:
         self.data, self._frequencies = data, data.frequencies
         self.whole = WholeWaveform(data.waveform, self._frequencies, data.duration)
-        self._waveform: WholeWaveform | SparseWaveform = self.whole
-        self._weights = [4 / data.duration / detector.psd for detector in data.detectors]
-        self._weighted = [each.strain * weights for each, weights in zip(data.detectors, self._weights, strict=True)]
-        self._heard = [
-            int(np.searchsorted(self._frequencies, data.recorded_up_to[each.name], "right")) for each in data.detectors
-        ]
-        self._bases = {name: each.basis(self._frequencies) for name, each in data.calibration.items()}
+        self._in_use = self._everywhere = Quadrature(data, self.whole)
 
     @property
     def is_slow(self) -> bool:
@@ -105,27 +99,24 @@ class Replayer:
             cost = each * max(length / 2, 1) * max((self.data.waveform.final_frequency or frequencies[-1]) / 1024, 1)
             return int(max(_SECONDS / cost, _FEWEST_ROWS))
         has_harmonics = bool(_HIGHER_MODES.search(name))
-        sparse, points = SparseWaveform(self.whole, frequencies, lightest, 4 if has_harmonics else 2), len(frequencies)
+        grid = sparse_grid(self.data, lightest, 4 if has_harmonics else 2)
         trial = rows.take(np.arange(_FEWEST_ROWS) * len(rows) // _FEWEST_ROWS)
-        whole, self._waveform = self.products(trial), sparse
+        whole, self._in_use = self.products(trial), Quadrature(self.data, self.whole, grid)
         quick = self.products(trial)
         errors = np.abs([quick.power - whole.power, quick.overlap - whole.overlap]) / whole.power.sum(axis=0)
-        if np.all(errors < _SPARSE_ERROR):
-            points = len(sparse.nodes)
-        else:
-            self._waveform = self.whole
-        cost = points * (1.2e-6 if has_harmonics else 2e-7) + len(frequencies) * 2e-8 * (1 + len(self._weights))
+        if not np.all(errors < _SPARSE_ERROR):
+            self._in_use = self._everywhere
+        points = len(self._in_use.nodes)
+        cost = points * (1.2e-6 if has_harmonics else 2e-7) + len(frequencies) * 2e-8 * (1 + len(self.data.detectors))
         cost += 3e-3 if self.data.waveform.options or _INTEGRATES_SPINS.search(name) else 1e-4
         return int(np.clip(_SECONDS / cost, _FEWEST_ROWS, _MOST_ROWS))
 
     def products(self, rows: Rows) -> Products:
         shape = (len(self.data.detectors), len(rows))
         power, unheard, overlap = np.full(shape, np.nan), np.full(shape, np.nan), np.full(shape, np.nan + 0j)
-        for row, signals in self._signals(rows):
-            for index, signal in enumerate(signals):
-                squares, weights, heard = signal.real**2 + signal.imag**2, self._weights[index], self._heard[index]
-                power[index, row], unheard[index, row] = squares @ weights, squares[heard:] @ weights[heard:]
-                overlap[index, row] = np.vdot(signal, self._weighted[index]) + unheard[index, row]
+        for row, signals, times in self._signals(rows, self._in_use):
+            power[:, row], unheard[:, row] = self._in_use.powers(signals)
+            overlap[:, row] = self._in_use.overlaps(signals, times) + unheard[:, row]
         power[~(power > 0)] = np.nan
         return Products(tuple(each.name for each in self.data.detectors), power, overlap, unheard)
 
@@ -135,28 +126,29 @@ class Replayer:
         length = 4 * 2 ** int(np.ceil(np.log2(len(self._frequencies))))
         lags = np.fft.fftfreq(length) * self.data.duration
         near = np.abs(lags) < _LONGEST_LAG
-        for row, signals in self._signals(rows):
-            for index, signal in enumerate(signals):
-                series = np.abs(np.fft.ifft(signal.conj() * self._weighted[index], length)[near]) * length
-                snr[index, row] = series.max() / np.sqrt(np.abs(signal) ** 2 @ self._weights[index])
+        for row, signals, times in self._signals(rows, self._everywhere):
+            powers = self._everywhere.powers(signals)[0]
+            for index, (signal, time) in enumerate(zip(signals, times, strict=True)):
+                series = np.abs(np.fft.ifft(signal.conj() * self._everywhere.data(index, time), length)[near]) * length
+                snr[index, row] = series.max() / np.sqrt(powers[index])
                 lag[index, row] = lags[near][series.argmax()]
         return snr, lag
 
-    def _signals(self, rows: Rows) -> Iterator[tuple[int, Complexes]]:
-        """Each row that the model can give, with the strain that it leaves in each detector."""
-        patterns, arrivals = projections(
-            [each.name for each in self.data.detectors], rows.columns, self.data.segment_start
-        )
+    def _signals(self, rows: Rows, on: Quadrature) -> Iterator[tuple[int, Complexes, list[float]]]:
+        """Each row that the model can give, the strain that it leaves in each detector, and the time zero of each."""
+        names = [each.name for each in self.data.detectors]
+        patterns, arrivals = projections(names, rows.columns, self.data.segment_start)
+        zeros = on.zeros(arrivals)
         for row, source in enumerate(sources(self.data, rows)):
             try:
-                polarisations = self._waveform(source)
+                polarisations = on.polarisations(source)
             except RuntimeError:
                 continue
-            signals = patterns[:, row] @ polarisations * time_shifts(self._frequencies, arrivals[:, row])
-            for signal, detector in zip(signals, self.data.detectors, strict=True):
-                if detector.name in rows.calibration:
-                    signal *= calibration_factor(rows.calibration[detector.name][:, row], self._bases[detector.name])
-            yield row, signals
+            signals = patterns[:, row] @ polarisations * on.delayed(arrivals[:, row] - zeros[:, row])
+            for signal, name in zip(signals, names, strict=True):
+                if name in rows.calibration:
+                    signal *= calibration_factor(rows.calibration[name][:, row], on.bases[name])
+            yield row, signals, zeros[:, row].tolist()
 
 
 def sources(data: RunData, rows: Rows) -> Floats:

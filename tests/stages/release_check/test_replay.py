@@ -7,8 +7,14 @@ import numpy as np
 import pytest
 
 from gwaudit.analysis import pipeline
+from gwaudit.analysis.evidence.replay import Replayer
 from gwaudit.analysis.evidence.replay_waveforms import SPIN_TAYLOR, WaveformChoice, WholeWaveform
 from gwaudit.analysis.records.results import Results
+from gwaudit.analysis.sources.discovery import plan_events
+from gwaudit.analysis.sources.strain_files import find_strain
+from gwaudit.analysis.stages.preflight import take_inventory
+from gwaudit.analysis.stages.release_check.data import reconstruct
+from gwaudit.analysis.stages.release_check.rows import stored_rows
 from gwaudit.analysis.study.files import load_study
 from tests.sources.strain_files import RATE, START, curve, noise, write_psd, write_strain
 from tests.stages.release_check.runs import BAND, DETECTORS, LABEL, SEGMENT, SIGNAL, simulate, write_result, write_run
@@ -59,6 +65,21 @@ def test_bilbys_snrs_and_likelihoods_are_reproduced_with_their_calibration(repla
     assert_exact(results, within=2e-5)
     assert {(row.status, row.rows) for row in results.replay} == {("pass", 60)}
     assert {row.source for row in results.inputs} == {"run.h5", "H1/strain/H1.hdf5", "L1/strain/L1.hdf5"}
+
+
+def test_the_sparse_grid_gives_the_whole_ones_products_however_far_apart_the_rows_arrive(run, tmp_path):
+    write_run(tmp_path / "run.h5", run[1], MODEL)
+    study = load_study([tmp_path / "run.h5"], strain=[run[0]])
+    (analysis,) = take_inventory(plan_events(study)[0], study).event.analyses
+    data = reconstruct(analysis, (), find_strain([run[0]])).data
+    rows = stored_rows(analysis, data, ()).rows.take(np.arange(300) % 60)
+    rows = rows.with_column("geocent_time", rows.columns["geocent_time"] + np.linspace(-1, 1, 300))
+    replayer = Replayer(data)
+    whole = replayer.products(rows)
+    replayer.prepare(rows)
+    sparse = replayer.products(rows)
+    errors = np.abs([sparse.power - whole.power, sparse.overlap - whole.overlap]) / whole.power.sum(axis=0)
+    assert 0 < errors.max() < 2e-5
 
 
 ALIGNED = SIGNAL | {"tilt_1": 0.0, "tilt_2": 0.0}

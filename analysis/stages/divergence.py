@@ -29,9 +29,8 @@ from gwaudit.analysis.stages.event import Analysis, Event
 from gwaudit.analysis.stages.noise import Floors, Resampler, resampler_of
 from gwaudit.analysis.stats.bins import at_each_bin_count, coarsen, is_resolved, shared_edges
 from gwaudit.analysis.stats.intervals import circular
-from gwaudit.analysis.stats.js import entropies, js_bits, js_replicates
+from gwaudit.analysis.stats.js import Replicates, js_bits, js_percentiles
 from gwaudit.analysis.stats.marginal import Marginal
-from gwaudit.analysis.stats.resampling import percentile
 
 # Two draws of one prior reach the floor now and then, but not twice the floor.
 _PRIORS_DIFFER = 2.0
@@ -53,8 +52,7 @@ class _Binned(Struct, frozen=True):
 
     marginal: Marginal
     masses: dict[int, Floats]
-    bootstraps: dict[int, Floats]
-    entropies: dict[int, Floats]
+    bootstraps: Replicates
     floors: Floors
     grouped_floors: Floors
 
@@ -145,20 +143,20 @@ def _compare_sides(name: str, kind: Kind, sides: list[_Side]) -> Results:
             results.divergence += [replace(blank, bins=bins, message=joined(cause, doubt)) for bins in BIN_COUNTS]
             continue
         blank = replace(_with_shift(blank, marginals[a], marginals[b]), message=remark)
-        records = [_at_bins(replace(blank, bins=bins), binned[a], binned[b], doubt) for bins in BIN_COUNTS]
+        intervals = js_percentiles(binned[a].bootstraps, binned[b].bootstraps, 0.05, 0.95)
+        records = [
+            _at_bins(replace(blank, bins=bins), binned[a], binned[b], intervals[bins], doubt) for bins in BIN_COUNTS
+        ]
         pair = {sides[index].analysis: marginals[index] for index in (a, b)}
         results.divergence += _with_common_support(records, pair) if kind == "posterior" else records
     return results
 
 
 def _bin(side: _Side, name: str, marginal: Marginal, edges: Floats) -> _Binned:
-    masses = marginal.masses(edges)
-    bootstraps = at_each_bin_count(side.resampler.bootstrap(name, marginal, edges) / round(marginal.effective_size))
     return _Binned(
         marginal,
-        at_each_bin_count(masses),
-        bootstraps,
-        {bins: entropies(each) for bins, each in bootstraps.items()},
+        at_each_bin_count(marginal.masses(edges)),
+        Replicates(side.resampler.bootstrap(name, marginal, edges)),
         *side.resampler.floors(name, marginal, edges),
     )
 
@@ -185,11 +183,10 @@ def _with_shift(record: Divergence, first: Marginal, second: Marginal) -> Diverg
     return replace(record, median_shift=shift, shift_in_sigma=shift / width if width else None)
 
 
-def _at_bins(blank: Divergence, first: _Binned, second: _Binned, doubt: str) -> Divergence:
+def _at_bins(blank: Divergence, first: _Binned, second: _Binned, interval: list[float], doubt: str) -> Divergence:
     bins, parameter = blank.bins, describe(blank.parameter)
     bits = js_bits(first.masses[bins], second.masses[bins])
-    own = first.entropies[bins] + second.entropies[bins]
-    lower, upper = percentile(js_replicates(first.bootstraps[bins], second.bootstraps[bins], own), 0.05, 0.95)
+    lower, upper = interval
     floor = max(first.floors[bins], second.floors[bins])
     grouped_floor = max(first.grouped_floors[bins], second.grouped_floors[bins], floor)
     resolved = is_resolved(first.masses[bins]) and is_resolved(second.masses[bins])

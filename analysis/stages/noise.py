@@ -8,15 +8,14 @@ import numpy as np
 from gwaudit.analysis.arrays import Floats, Integers
 from gwaudit.analysis.parameters.table import Table
 from gwaudit.analysis.records.audit import Kind
-from gwaudit.analysis.records.base import BIN_COUNTS, Stage
+from gwaudit.analysis.records.base import Stage
 from gwaudit.analysis.stages.checks.contents import NOTABLE_REPEATS, intrinsic_fingerprints, repeated_share
 from gwaudit.analysis.stages.event import Analysis, Event
 from gwaudit.analysis.stages.independence import blocks_of
 from gwaudit.analysis.stats import resampling
-from gwaudit.analysis.stats.bins import at_each_bin_count
-from gwaudit.analysis.stats.js import js_replicates
+from gwaudit.analysis.stats.js import Replicates, js_percentiles
 from gwaudit.analysis.stats.marginal import Marginal
-from gwaudit.analysis.stats.resampling import RankDraws, both_sides, percentile, split_units
+from gwaudit.analysis.stats.resampling import RankDraws, split_units
 
 Floors = dict[int, float]
 # One resampling of all rows takes 900 bytes a row. Beyond this, each parameter's own draws on its bins are cheaper.
@@ -60,9 +59,9 @@ class Resampler:
         """95th percentiles by bin count: from halves of the rows, and with repeated rows kept on one side."""
         counts = marginal.counts(edges)
         if self._shares_draws(marginal):
-            plain = _floors(*both_sides(self._halves.counts(counts), counts))
+            plain = _floors(self._halves.counts(counts), counts)
         elif marginal.weights is None:
-            plain = _floors(*both_sides(resampling.split_equal_rows(counts, self._random(name, "halves")), counts))
+            plain = _floors(resampling.split_equal_rows(counts, self._random(name, "halves")), counts)
         else:
             plain = _floors(*split_units(marginal, edges, self._sides(len(marginal)), np.arange(len(marginal))))
         if self._groups is None:
@@ -99,7 +98,8 @@ class Resampler:
         return len(distinct), of_row
 
 
-def _floors(first: Floats, second: Floats) -> Floors:
-    one, other = at_each_bin_count(first), at_each_bin_count(second)
-    # A side with no rows tells nothing apart from noise: count it as the largest divergence there is.
-    return {bins: percentile(np.fmin(js_replicates(one[bins], other[bins]), 1.0), 0.95)[0] for bins in BIN_COUNTS}
+def _floors(first: Floats | Integers, whole: Floats | Integers) -> Floors:
+    """From one side's bins in each halving, and those of both sides together."""
+    # A side with no rows tells nothing apart from noise, and counts as the largest divergence there is.
+    found = js_percentiles(Replicates(first), Replicates(np.maximum(whole - first, 0)), 0.95)
+    return {bins: floor for bins, (floor,) in found.items()}

@@ -120,14 +120,13 @@ def random_sides(units: int, random: np.random.Generator) -> Bytes:
     return sides
 
 
-def split_units(marginal: Marginal, edges: Floats, sides: Bytes, units: Integers) -> tuple[Floats, Floats]:
-    """Bin masses of both sides of each halving, where each sorted value goes to the side of its unit; (200, bins).
-
-    A halving that leaves one side empty has NaN masses.
-    """
+def split_units(
+    marginal: Marginal, edges: Floats, sides: Bytes, units: Integers
+) -> tuple[Floats, Floats] | tuple[Integers, Integers]:
+    """One side's weight in each halving and bin, and each bin's whole. A sorted value goes to the side of its unit."""
     counts = marginal.counts(edges)
     if marginal.weights is None:
-        return both_sides(_side_counts(counts, sides, units).T, counts)
+        return _side_counts(counts, sides, units).T, counts
     stops = np.cumsum(counts)
     first, totals = np.zeros((len(counts), SPLITS)), np.zeros(len(counts))
     for index in np.flatnonzero(counts):
@@ -135,7 +134,7 @@ def split_units(marginal: Marginal, edges: Floats, sides: Bytes, units: Integers
         # Not a matrix product: its sums would depend on the number of BLAS threads.
         first[index] = np.einsum("r,rs->s", marginal.weights[rows], sides.take(units[rows], axis=0))
         totals[index] = marginal.weights[rows].sum()
-    return both_sides(first.T, totals)
+    return first.T, totals
 
 
 def _side_counts(counts: Integers, sides: Bytes, units: Integers) -> Integers:
@@ -152,11 +151,3 @@ def _side_counts(counts: Integers, sides: Bytes, units: Integers) -> Integers:
     first = np.diff(np.cumsum(sums, axis=0, dtype=np.int32)[np.concatenate([[0], np.cumsum(hands)])], axis=0)
     # Short hands were filled with unit 0.
     return np.asarray(first - np.outer(_HAND * hands - counts, sides[0]))
-
-
-def both_sides(first: Floats | Integers, whole: Floats | Integers) -> tuple[Floats, Floats]:
-    """Normalised masses of one side and of the rest."""
-    first = np.asarray(first, dtype=np.float64)  # once, and not in each operation
-    second = np.maximum(np.asarray(whole, dtype=np.float64) - first, 0)
-    with np.errstate(invalid="ignore"):
-        return first / first.sum(axis=1, keepdims=True), second / second.sum(axis=1, keepdims=True)

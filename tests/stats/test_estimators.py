@@ -7,12 +7,26 @@ from scipy.spatial.distance import jensenshannon
 
 from gwaudit.analysis.stats import weights
 from gwaudit.analysis.stats.bins import coarsen, is_resolved, shared_edges
-from gwaudit.analysis.stats.js import js_bits, js_contributions, js_replicates
+from gwaudit.analysis.stats.js import (
+    _DOUBT,
+    _DOUBT_BITS,
+    Replicates,
+    _rough_bits,
+    js_bits,
+    js_contributions,
+    js_percentiles,
+)
 from gwaudit.analysis.stats.kl import kl_bits, kl_contributions
 from gwaudit.analysis.stats.marginal import Marginal
 from gwaudit.analysis.stats.seeds import generator
 
 seeded = settings(derandomize=True, max_examples=40, deadline=None)
+
+
+def js_replicates(first, second):
+    """Each row as the only replicate. Empty bins make up the 80."""
+    pairs = np.pad([first, second], [(0, 0), (0, 0), (0, 80 - first.shape[1])]).swapaxes(0, 1)
+    return np.array([js_percentiles(Replicates(a[None]), Replicates(b[None]), 0.5)[80][0] for a, b in pairs])
 
 
 def binned(*marginals):
@@ -148,6 +162,34 @@ def test_js_is_the_square_of_scipys_distance(apart):
         expected = np.nan_to_num(jensenshannon(first, second, base=2.0, axis=1) ** 2)
     assert list(map(js_bits, first, second, strict=True)) == pytest.approx(expected, rel=0, abs=2e-15)
     assert js_replicates(first, second) == pytest.approx(expected, rel=0, abs=1e-13)
+
+
+@pytest.mark.parametrize("rows", [3, 100, 20_000, 10**9])
+@pytest.mark.parametrize("apart", [0, 1e-2, 0.5, 1])
+def test_js_percentiles_are_those_of_every_replicate(rows, apart):
+    random = np.random.default_rng(rows)
+    for first, other in random.dirichlet(np.full(80, 0.1), (5, 2)):
+        counts = (
+            random.multinomial(rows, first, 500),
+            random.multinomial(2 * rows, first + apart * (other - first), 500),
+        )
+        for bins, found in js_percentiles(*map(Replicates, counts), 0.05, 0.95).items():
+            every = np.nan_to_num(jensenshannon(*(coarsen(each, bins) for each in counts), base=2.0, axis=1) ** 2)
+            assert found == pytest.approx(np.percentile(every, [5, 95]), rel=0, abs=1e-14)
+
+
+def test_rough_js_keeps_within_its_doubt_at_every_ratio_of_masses():
+    shares = np.concatenate([[0], np.geomspace(1e-12, 0.5, 50_000), 0.5 - np.geomspace(1e-9, 0.1, 5000)])
+    first = np.tile(np.c_[shares, 1 - shares], 40) / 40
+    exact = js_contributions(first, first[:, ::-1]).sum(axis=1)
+    rough = _rough_bits(Replicates(first).rough, Replicates(first[:, ::-1]).rough)[0]
+    assert (np.abs(rough - exact) < 0.45 * (_DOUBT * exact + _DOUBT_BITS)).all()
+
+
+def test_an_empty_replicate_is_as_far_as_any_can_be():
+    counts = np.ones((200, 80)) * (np.arange(200) >= 20)[:, None]
+    found = js_percentiles(Replicates(counts), Replicates(np.ones((200, 80))), 0.5, 0.95)
+    assert found == {bins: [0, 1] for bins in (20, 40, 80)}
 
 
 @pytest.mark.parametrize("bins", [20, 40, 80])

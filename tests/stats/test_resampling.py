@@ -5,14 +5,13 @@ import pytest
 from scipy import stats
 
 from gwaudit.analysis.stats.bins import shared_edges
-from gwaudit.analysis.stats.js import js_replicates
+from gwaudit.analysis.stats.js import js_contributions
 from gwaudit.analysis.stats.marginal import Marginal
 from gwaudit.analysis.stats.resampling import (
     RankDraws,
     _poisson,
     bootstrap_counts,
     bootstrap_draws,
-    both_sides,
     random_sides,
     split_equal_rows,
     split_units,
@@ -28,6 +27,14 @@ EDGES = shared_edges([Marginal(VALUES)])
 def plain_masses(rows, weights=None):
     sums = np.histogram(VALUES[rows], EDGES, weights=None if weights is None else weights[rows])[0]
     return sums / sums.sum()
+
+
+def js_replicates(first, second):
+    return js_contributions(first, second).sum(axis=-1)
+
+
+def both_sides(first, whole):
+    return [side / side.sum(axis=1, keepdims=True) for side in (first, np.maximum(whole - first, 0))]
 
 
 def assert_same_distribution(fast, plain):
@@ -84,7 +91,7 @@ def test_halves_are_row_halves(weights, by):
         if by == "ranks":
             return both_sides(RankDraws(random_sides(ROWS, random)).counts(counts), counts)
         if by == "units":
-            return split_units(marginal, EDGES, random_sides(ROWS, random), np.arange(ROWS))
+            return both_sides(*split_units(marginal, EDGES, random_sides(ROWS, random), np.arange(ROWS)))
         return both_sides(split_equal_rows(counts, random), counts)
 
     orders = [random.permutation(ROWS) for _ in range(1000)]
@@ -108,7 +115,7 @@ def test_every_halving_is_equally_likely():
 def test_repeated_rows_go_to_the_side_of_their_unit():
     random, marginal = np.random.default_rng(8), Marginal(VALUES)
     sides, units = random_sides(700, random), random.integers(700, size=ROWS)
-    first, second = split_units(marginal, EDGES, sides, units[marginal.rows])
+    first, second = both_sides(*split_units(marginal, EDGES, sides, units[marginal.rows]))
     for split in range(0, 200, 9):
         assert first[split] == pytest.approx(plain_masses(sides[units, split] == 1))
         assert second[split] == pytest.approx(plain_masses(sides[units, split] == 0))

@@ -34,9 +34,10 @@ def shortened(text: str, longest: int = 48) -> str:
 
 
 def without_shared_prefix(names: Sequence[str]) -> list[str]:
-    """Less a prefix such as C01:, if all that have one have the same."""
+    """Less a prefix such as C01:, if all that have one have the same, and they still differ without it."""
     prefixes = {found[0] for name in names if (found := re.search(r"\S+:(?=\S)", name))}
-    return [name.replace(min(prefixes), "", 1) for name in names] if len(prefixes) == 1 else list(names)
+    short = [name.replace(min(prefixes), "", 1) for name in names] if len(prefixes) == 1 else names
+    return list(short if len(set(short)) == len(set(names)) else names)
 
 
 def telling_parts(names: Sequence[str]) -> dict[str, str]:

@@ -1,7 +1,8 @@
 import pytest
 
 from gwaudit.analysis.presentation import text
-from gwaudit.analysis.presentation.models import PALETTE, Models
+from gwaudit.analysis.presentation.models import PALETTE, Model, Models
+from gwaudit.analysis.presentation.source import _headings
 from gwaudit.analysis.records.audit import AnalysisRecord
 
 
@@ -80,3 +81,9 @@ def test_a_waveform_family_keeps_its_colour_from_event_to_event():
 
 def test_more_analyses_than_colours():
     assert {model.colour for model in Models(analysis(f"run{n}") for n in range(20))} == set(PALETTE)
+
+
+def test_crowded_headings_keep_the_prefix_that_alone_tells_them_apart():
+    names = ["C01:IMRPhenomXPHM", "IMRPhenomXPHM"]
+    models = [Model("f", name, name, "individual", "", position, "ab"[position]) for position, name in enumerate(names)]
+    assert _headings(models, [13, 13]) == ["C01:I…omXPHM", "IMRPhenomXPHM"]

@@ -101,5 +101,5 @@ class Resampler:
 def _floors(first: Floats | Integers, whole: Floats | Integers) -> Floors:
     """From one side's bins in each halving, and those of both sides together."""
     # A side with no rows tells nothing apart from noise, and counts as the largest divergence there is.
-    found = js_percentiles(Replicates(first), Replicates(np.maximum(whole - first, 0)), 0.95)
+    found = js_percentiles(Replicates(first), Replicates(np.maximum(whole.astype(first.dtype) - first, 0)), 0.95)
     return {bins: floor for bins, (floor,) in found.items()}

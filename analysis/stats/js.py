@@ -56,7 +56,7 @@ class Replicates:
     """Resampled histograms, from (replicates, 80) counts or sums of weights. An empty one has NaN masses."""
 
     def __init__(self, counts: Floats | Integers) -> None:
-        self._counts, self._totals = counts.T, counts.sum(axis=1)
+        self._counts, self._totals = counts.T, counts.sum(axis=1, dtype=counts.dtype)
         with np.errstate(invalid="ignore"):
             self.rough = _at_every_bin_count(self._counts, self._totals, np.float32)
 
@@ -70,7 +70,8 @@ def _at_every_bin_count[Real: np.floating](
 ) -> NDArray[Real]:
     """Masses by bin and replicate: those of 80 bins, with those of 40 and of 20 below them."""
     masses = np.empty((sum(_LEVELS), len(totals)), kind)
-    np.divide(counts, totals, out=masses[_SPANS[0]])
+    # Weights may be too small for `kind` until they are divided.
+    np.divide(counts, totals, out=masses[_SPANS[0]], dtype=kind if counts.dtype.kind == "i" else None)
     for finer, coarser in pairwise(_SPANS):
         np.add(masses[finer][::2], masses[finer][1::2], out=masses[coarser])
     return masses

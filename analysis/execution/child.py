@@ -31,13 +31,17 @@ _ALIGNMENT, _HUGE_FROM = 64, 2**22  # bytes
 _ONE_THREAD = {f"{name}_THREADS": "1" for name in ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM")}
 _STARTING = Lock()  # a fork must not copy the pipes of a child that is half started
 _DISMISSED: list[Thread] = []
+_is_leader = False
 
 
-def may_fork() -> bool:
-    """A fork would inherit the locks that other threads hold, such as that of a module being imported."""
+def may_fork(*, in_leader: bool = True) -> bool:
+    """A fork would inherit the locks that other threads hold, such as that of a module being imported.
+
+    The thread that waits on a leader's lifeline holds none.
+    """
     while _DISMISSED:
         _DISMISSED.pop().join()
-    return threading.active_count() == 1
+    return threading.active_count() == 1 + (in_leader and _is_leader)
 
 
 class Child:
@@ -165,6 +169,8 @@ def _fork(task: Function, streams: tuple[int, ...], parents_end: int) -> int:
 
 
 def _serve(forked: Function | None = None, *, leader: bool = False) -> None:
+    global _is_leader
+    _is_leader = leader
     tune_memory()
     channel = socket.socket(fileno=os.dup(1)).makefile("rwb")
     os.dup2(2, 1)  # whatever a library prints must not land among the replies

@@ -31,7 +31,7 @@ class Pool:
         return 2 * self._size
 
     def preload(self, load: Callable[[], object]) -> None:
-        if may_fork():
+        if may_fork(in_leader=False):  # the app's first results must not wait for `load`
             load()
             with suppress(AuditError):  # no more processes are to be had
                 for _ in range(min(self._size, _MOST_FORKS)):

@@ -54,6 +54,22 @@ async def test_cancelling_lets_a_task_clean_up_and_ends_its_workers_either_way(s
     assert not survivors(processes) and (tmp_path / "part").exists() == stubborn
 
 
+async def test_steps_are_shared_with_a_fork(service, tmp_path):
+    pids = await service.stream(partial(chores.share_out, tmp_path, 0), lambda _: None)
+    assert len(pids) == 2 and service.pid in pids
+
+
+async def test_cancelling_ends_the_fork_too(service, tmp_path):
+    started = asyncio.Queue()
+    call = asyncio.create_task(service.stream(partial(chores.share_out, tmp_path, 100), started.put_nowait))
+    await started.get()
+    processes = [psutil.Process(int(path.name)) for path in tmp_path.iterdir()]
+    call.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await call
+    assert len(processes) == 2 and not survivors(processes)
+
+
 def test_the_service_imports_no_terminal_library():
     modules = ", ".join(f"gwaudit.analysis.service.{name}" for name in ("client", "tasks"))
     script = f"import sys, {modules}; print(*sys.modules)"

@@ -20,7 +20,6 @@ _ROUND_OFF_BITS, _REPLICATE_ROUND_OFF = 1e-15, 1e-13
 _LEVELS = sorted(BIN_COUNTS, reverse=True)
 _STARTS = np.cumsum(_LEVELS) - _LEVELS
 _SPANS = [slice(start, start + bins) for start, bins in zip(_STARTS, _LEVELS, strict=True)]
-_SUMMING = np.eye(len(_LEVELS), dtype=np.float32).repeat(_LEVELS, axis=1)
 # g(u) = constant + sum of residue / (pole - u), to 2.5e-4 of itself for every u in [0, 1].
 _FIT_CONSTANT, _FIT_POLES = 0.2272671, ((0.3044671, 2.36599), (5.341523e-3, 1.116542), (2.410983e-5, 1.006059))
 # More than twice the error of a rough value: relative from the fit, and absolute from single precision.
@@ -56,7 +55,8 @@ class Replicates:
     """Resampled histograms, from (replicates, 80) counts or sums of weights. An empty one has NaN masses."""
 
     def __init__(self, counts: Floats | Integers) -> None:
-        self._counts, self._totals = counts.T, counts.sum(axis=1, dtype=counts.dtype)
+        self._counts = counts.T
+        self._totals: Floats | Integers = np.einsum("rb->r", counts)
         with np.errstate(invalid="ignore"):
             self.rough = _at_every_bin_count(self._counts, self._totals, np.float32)
 
@@ -107,5 +107,4 @@ def _rough_bits(first: NDArray[np.float32], second: NDArray[np.float32]) -> Floa
     factor, term = np.full_like(total, _FIT_CONSTANT), np.empty_like(total)
     for residue, pole in _FIT_POLES:
         factor += np.divide(residue, np.subtract(pole, squared, out=term), out=term)
-    total *= factor
-    return np.asarray(np.fmin(_SUMMING @ total, 1.0), dtype=np.float64)
+    return np.fmin([np.einsum("br,br->r", total[span], factor[span]) for span in _SPANS], 1.0, dtype=np.float64)

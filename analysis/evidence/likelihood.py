@@ -61,8 +61,8 @@ class ExactLikelihood:
         grid = SparseGrid(
             self._frequencies, chirp_steps(self._frequencies, samples["chirp_mass"].min(), _ORDER, _PER_TURN)
         )
-        whole = (self._waveform.at(np.atleast_1d(each), float(each["phase"]), grid.nodes) for each in samples)
-        ways: list[tuple[Iterator[Complexes], float]] = [(whole, _SPARSE_ERROR)]
+        summed = (self._waveform.at(np.atleast_1d(each), float(each["phase"]), grid.nodes) for each in samples)
+        ways: list[tuple[Iterator[Complexes], float]] = [(summed, _SPARSE_ERROR)]
         if rough and self._waveform.model.harmonics:
             ways.insert(0, (interpolated(self._problem, samples, grid.nodes), _ROUGH_ERROR))
         # On a grid, multibanding all but drops the highest frequency. A loud signal's ln L can tell by 0.2.

@@ -26,7 +26,7 @@ _WIDEST_STEP = 0.2  # in ln q
 _ROW_SHIFT = 0.6  # of the ridge between rows, in its own widths; interpolating then loses at most 0.05 in ln Z
 _STRIP_SHIFT, _FARTHEST_SHIFT = 3.0, 0.08  # between strips: likewise, and in chi_eff, twice a strip's margin
 _FAULT_DEPTH = 3.0  # in ln Z below the best; a deeper strip's pressed edges cannot move the map's posterior
-_THINNEST_PRIOR = 0.05  # of the widest range of ln chirp mass
+_THINNEST_PRIOR, _THINNEST_SPINS = 0.05, 0.005  # of the widest range of ln chirp mass, and of the spin limit
 _FEWEST_COLUMNS, _MOST_COLUMNS = 41, 401
 
 
@@ -116,8 +116,9 @@ def allowed_ranges(prior: Prior, mass_ratio: Range, chi_eff: Range) -> tuple[Ran
     """The ranges cut down to what the prior allows, or a refusal if nothing is left."""
     candidates = np.geomspace(*mass_ratio, 2001)
     lightest, heaviest = prior.chirp_mass_range(candidates)
-    # Where the bounds on the masses pinch the prior to a sliver, a strip finds nothing to sample.
-    widths = np.log(heaviest / lightest) * (prior.density(candidates, 0.0) > 0)
+    # Where the bounds on the masses or spins pinch the prior to a sliver, a strip finds nothing to sample.
+    least_spin = abs(np.clip(0, *chi_eff)) + _THINNEST_SPINS * max(prior.spin_limits)
+    widths = np.log(heaviest / lightest) * (prior.density(candidates, least_spin) > 0)
     allowed = candidates[widths > max(_THINNEST_PRIOR * widths.max(), 0)]
     limit = max(prior.spin_limits) * 0.999
     spins = max(chi_eff[0], -limit), min(chi_eff[1], limit)
@@ -135,6 +136,8 @@ def _assemble(prior: Prior, span: Range, by_slot: dict[int, Strip], fraction_don
     steps = np.clip(10 * np.ceil((span[1] - span[0]) / narrowest / 5), _FEWEST_COLUMNS - 1, _MOST_COLUMNS - 1)
     chi_eff = np.linspace(*span, int(steps) + 1)
     mass_ratio, ln_evidence, error, sum_error = map(np.array, zip(*rows_of(strips, chi_eff), strict=True))
+    forbidden = np.abs(chi_eff) >= prior.largest_chi_eff(mass_ratio[:, None])
+    ln_evidence[forbidden], error[forbidden] = -np.inf, np.inf
     density = np.exp(ln_evidence - ln_evidence.max()) * prior.density(mass_ratio[:, None], chi_eff)
     by_row = np.trapezoid(density, chi_eff)
     by_strip = np.interp([strip.mass_ratio for strip in strips], mass_ratio, by_row)

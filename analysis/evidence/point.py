@@ -121,14 +121,13 @@ def conclude(
     result: MeanWeight,
     target_error: float,
     rng: np.random.Generator,
-    sample_count: int = 0,
     *,
     exact: bool = False,
 ) -> EvidenceRun:
     """Correct an estimate by the exact likelihood, draw its posterior and check the set-up against it."""
     weights = relative(ln_weights)
     correction, error, spread = exact_correction(rows, weights, problem, target_error, rng)
-    sample_count = sample_count or max(int(result.effective_samples), 100)
+    sample_count = max(int(result.effective_samples), 100)
     exact_draws, exact_weights = rows[:0], weights[:0]
     if exact or problem.is_calibrated or spread > _HARMLESS_SPREAD:
         count = min(sample_count, _SLOW_SAMPLES) if model(problem.waveform).slow and not exact else sample_count

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from gwaudit.analysis.arrays import Floats
+from gwaudit.analysis.errors import UsageError
 from gwaudit.analysis.evidence.binaries import Binaries
 from gwaudit.analysis.evidence.fast.marginal import MarginalLikelihood
 from gwaudit.analysis.evidence.fast.resolution import resolve
@@ -45,7 +46,7 @@ def quick_model(name: str, harmonics: bool) -> str:
 
 
 def _along_in_plane_spin(emphasis: Emphasis, draws: Draws) -> Floats:
-    """Where the higher harmonics count, they may raise a peak on a flank that the dominant one left nearly empty."""
+    """A model unlike the one searched with may raise a peak on a flank that the search left nearly empty."""
     return spread_over(draws.rows["a_1"] * np.sin(draws.rows["tilt_1"]), emphasis(draws), _IN_PLANE_EDGES)
 
 
@@ -97,7 +98,9 @@ class Search:
         rows, loud = self._samples(), self._refined_at > LEAST_SNR
         self._refine(rows, _MOST_SEARCH_EFFORT, keep=loud)
         change = self._target.likelihood(rows, self._rng)["ln_marginal"] - rows["ln_marginal"]
-        unlike = np.std(np.maximum(change, -10)) > _UNLIKE
+        if not np.isfinite(change).any():
+            raise UsageError(f"{self._problem.waveform} cannot generate any of the binaries that fit the data")
+        unlike = np.std(np.maximum(change - np.median(change[np.isfinite(change)]), -10)) > _UNLIKE
         if unlike and self._target.likelihood.precessing:
             sampler.integrand = self._target.integrand(partial(_along_in_plane_spin, sampler.integrand.emphasised))
         (sampler.start_afresh if unlike else sampler.pilot)()

@@ -6,8 +6,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from gwaudit.analysis.arrays import Floats
-from gwaudit.analysis.evidence.correction import CORRECTION_SHARE
-from gwaudit.analysis.evidence.point import conclude
+from gwaudit.analysis.evidence.checks import setup_faults
+from gwaudit.analysis.evidence.correction import CORRECTION_SHARE, exact_correction
+from gwaudit.analysis.evidence.posterior import posterior_samples
 from gwaudit.analysis.evidence.problem import Problem
 from gwaudit.analysis.evidence.results import NOT_CONVERGED
 from gwaudit.analysis.evidence.sampling.history import Draws
@@ -20,7 +21,7 @@ from gwaudit.analysis.priors.binary import Range
 RELEVANT_DEPTH = 6.0  # in ln Z below the map's best; deeper strips are held to a looser error
 _RIDGE_DEPTH = 1.0  # in ln Z below the strip's best; the target error holds down to here
 _EFFORT_BINS, _EFFORT_FLOOR = 40, 0.04
-_MAX_EVALUATIONS = 300_000
+_MAX_EVALUATIONS, _CHECKED_SAMPLES = 300_000, 1000
 _MARGIN = 0.04  # sampled beyond each end of the map, and the widest kernel
 _BINS = 2048  # in chi_eff: far finer than any kernel
 _KERNELS_PER_SIGMA = 2.5  # widens a Gaussian ridge by 1.3%
@@ -40,8 +41,9 @@ class Profile:
     ridge_width: float  # half its central 68%
 
     def at(self, chi_eff: Floats) -> tuple[Floats, Floats]:
-        """ln Z and its error; -inf and inf where nothing was drawn."""
+        """ln Z and its error; -inf and inf where nothing was drawn, and beyond the bins."""
         kernel = np.maximum(1 - np.abs(chi_eff[:, None] - self.chi_eff) / self.width, 0)
+        kernel *= kernel.max(axis=1, keepdims=True) > 1 - 2 * (self.chi_eff[1] - self.chi_eff[0]) / self.width
         total, square = kernel @ self.sums, kernel**2 @ self.squares
         with np.errstate(divide="ignore", invalid="ignore"):
             ln_evidence = np.log(total / kernel.sum(axis=1)) + self.ln_scale
@@ -49,7 +51,8 @@ class Profile:
         return np.where(total > 0, ln_evidence, -np.inf), np.where(total > 0, error, np.inf)
 
 
-def profile_of(chi_eff: Floats, ln_weights: Floats, span: Range, wanted: Range) -> Profile:
+def profile_of(chi_eff: Floats, ln_weights: Floats, span: Range, wanted: Range, limit: float = 1.0) -> Profile:
+    """Bins beyond the `limit` that the spins set on |chi_eff| are dropped, or they would count as zero likelihood."""
     weights = relative(ln_weights)
     bins = np.clip(((chi_eff - span[0]) / (span[1] - span[0]) * _BINS).astype(np.int64), 0, _BINS - 1)
     step = (span[1] - span[0]) / _BINS
@@ -60,7 +63,8 @@ def profile_of(chi_eff: Floats, ln_weights: Floats, span: Range, wanted: Range) 
     ridge_width = float(max(high - low, centres[1] - centres[0]) / 2)
     width = float(np.clip(ridge_width / _KERNELS_PER_SIGMA, 3 * step, _MARGIN))
     ln_scale = float(ln_weights.max() + np.log(_BINS / len(weights)))
-    return Profile(centres, sums, squares, ln_scale, width, tail_allowance(tail_shape(weights)), middle, ridge_width)
+    kept, allowance = np.abs(centres) < limit, tail_allowance(tail_shape(weights))
+    return Profile(centres[kept], sums[kept], squares[kept], ln_scale, width, allowance, middle, ridge_width)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +95,8 @@ def run_strip(task: StripTask) -> Strip:
     ranges = {"mass_ratio": (task.mass_ratio, task.mass_ratio), "chi_eff": span, "chirp_mass": task.chirp_mass}
 
     def profile(draws: Draws) -> Profile:
-        return profile_of(draws.rows["chi_eff"], draws.ln_weights, span, task.chi_eff)
+        own_limit = float(problem.prior.largest_chi_eff(np.array(task.mass_ratio)))
+        return profile_of(draws.rows["chi_eff"], draws.ln_weights, span, task.chi_eff, own_limit)
 
     def emphasis(draws: Draws) -> Floats:
         edges = np.linspace(*span, _EFFORT_BINS + 1)
@@ -102,17 +107,20 @@ def run_strip(task: StripTask) -> Strip:
         space = Space(problem.prior, ranges, reference_frequency=problem.reference_frequency)
         sampler = Search(problem, space, rng, _MAX_EVALUATIONS, hints=task.hints, emphasis=emphasis).thoroughly()
         draws = sampler.integrate(lambda draws: _shortfall(profile(draws), task), _MAX_EVALUATIONS)
-        total = conclude(problem, draws.rows, draws.ln_weights, sampler.result(draws), task.target_error, rng, 1000)
+        correction, exact_error, _ = exact_correction(
+            draws.rows, relative(draws.ln_weights), problem, task.target_error, rng
+        )
+        flags = setup_faults(posterior_samples(draws.resampled(_CHECKED_SAMPLES, rng), problem, rng), problem)
     found = profile(draws)
     if _shortfall(found, task) > 1:
-        total.flags[NOT_CONVERGED] = f"not converged after {sampler.evaluations:,} evaluations"
+        flags[NOT_CONVERGED] = f"not converged after {sampler.evaluations:,} evaluations"
     return Strip(
-        **vars(replace(found, ln_scale=found.ln_scale + total.exact_correction)),
+        **vars(replace(found, ln_scale=found.ln_scale + correction)),
         mass_ratio=task.mass_ratio,
-        exact_error=total.exact_error,
-        error=total.ln_evidence_error,
+        exact_error=exact_error,
+        error=float(np.hypot(sampler.result(draws).error, exact_error)),
         evaluations=sampler.evaluations,
-        flags=total.flags,
+        flags=flags,
         proposal=asdict(sampler.as_hint()),
     )
 

@@ -29,6 +29,8 @@ _FREQUENCY_STEP = 1e-4  # Hz: small enough that no signal's phase wraps across i
 # LALSimulation smooths the antisymmetric amplitude over 80 neighbouring frequencies, however far apart they are. On a
 # sparse sequence that nearly doubles it, so this many are filled in.
 _FILL = 512
+# At exactly equal masses the precessing PhenomX models jump by 4% from their limit, and ln Z by 0.3.
+_NEARLY_EQUAL = 1 - 1e-8
 _INTEGRATES_SPINS = 310  # the least PhenomXPrecVersion that does
 Modes = tuple[tuple[int, int], ...]
 
@@ -40,7 +42,7 @@ class WaveformModel:
     precessing: bool
     harmonics: tuple[Modes, ...] = ()
     slow: bool = False  # tens of milliseconds a binary, however few the frequencies
-    integrates_spins: bool = False  # it then needs (2, 2), and must start no later than the reference frequency
+    integrates_spins: bool = False  # it then needs (2, 2)
     antisymmetric: bool = False  # its (2, 2) mode has an antisymmetric part
     options: Mapping[str, Any] = field(default_factory=dict)  # under Bilby's names
 
@@ -149,7 +151,8 @@ class Waveform:
     def at(self, binary: Binaries, phase: float, frequencies: Floats) -> Complexes:
         """The same at any rising frequencies, but zero on failure."""
         options, sources = lal_options(self.model.options), self._sources(binary, phase)
-        return np.asarray(np.nan_to_num(self._on(frequencies, options, sources, phase)[0]))
+        polarisations: Complexes = self._on(frequencies, options, sources, phase)[0]
+        return polarisations if np.isfinite(polarisations).all() else np.zeros_like(polarisations)
 
     def harmonics(self, binaries: Binaries, frequencies: Floats) -> Complexes:
         """Indexed [binary, harmonic, polarisation, frequency], at phase zero. Zero where the model fails."""
@@ -181,7 +184,8 @@ class Waveform:
         return result
 
     def _start(self, frequencies: Floats) -> float:
-        return float(min(frequencies[0], self._reference_frequency if self.model.integrates_spins else np.inf))
+        """The slow models tabulate their angles from the start, and must find the reference frequency there."""
+        return float(min(frequencies[0], self._reference_frequency if self.model.slow else np.inf))
 
     def _sources(self, binaries: Binaries, phase: float) -> list[tuple[float, ...]]:
         """Inclination, the masses in kg and the six spin components."""
@@ -221,9 +225,10 @@ def chirp_track(binaries: Binaries, frequencies: Floats) -> tuple[Floats, Floats
 
 def _aligned(binaries: Binaries) -> list[list[float]]:
     """The masses in kg and the spins along the orbital axis."""
-    mass_1 = primary_mass(binaries["chirp_mass"], binaries["mass_ratio"])
+    mass_ratio = np.minimum(binaries["mass_ratio"], _NEARLY_EQUAL)
+    mass_1 = primary_mass(binaries["chirp_mass"], mass_ratio)
     spins = [binaries[f"a_{body}"] * np.cos(binaries[f"tilt_{body}"]) for body in (1, 2)]
-    return list(np.column_stack([mass_1 * lal.MSUN_SI, mass_1 * binaries["mass_ratio"] * lal.MSUN_SI, *spins]).tolist())
+    return list(np.column_stack([mass_1 * lal.MSUN_SI, mass_1 * mass_ratio * lal.MSUN_SI, *spins]).tolist())
 
 
 def _sequence(frequencies: Floats) -> Any:

@@ -113,8 +113,15 @@ def test_harmonics_at_a_few_frequencies_add_up_to_the_whole_waveform_at_any_phas
         assert np.linalg.norm(on_grid - whole) < 5e-3 * np.linalg.norm(whole)
 
 
-@pytest.mark.parametrize("name", ["IMRPhenomXPHM-SpinTaylor", "IMRPhenomXPNR"])
-def test_a_model_that_integrates_its_spins_takes_a_reference_frequency_below_the_band(name):
+@pytest.mark.parametrize("name", ["IMRPhenomXPHM", "IMRPhenomXP"])
+def test_equal_masses_give_the_limit_of_unequal_ones(name):
+    waveform, frequencies = Waveform(name, 20.0), np.arange(20, 400, 0.25)
+    equal, near = (waveform.on_grid(as_binaries(SOURCE | {"mass_ratio": q}), 0.0, frequencies) for q in (1, 0.99999))
+    assert np.linalg.norm(equal - near) < 1e-3 * np.linalg.norm(near)
+
+
+@pytest.mark.parametrize("name", [name for name, each in MODELS.items() if each.slow])
+def test_a_slow_model_takes_a_reference_frequency_below_the_band(name):
     waveform, binary, frequencies = Waveform(name, 10.0), as_binaries(SOURCE), np.arange(20, 400, 0.25)
     whole = waveform.on_grid(binary, 0.0, frequencies)
     summed = waveform.harmonics(binary, frequencies)[0].sum(axis=0)

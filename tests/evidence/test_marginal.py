@@ -12,6 +12,7 @@ from gwaudit.analysis.evidence.fast.distance import distance_prior, distance_tab
 from gwaudit.analysis.evidence.fast.marginal import MarginalLikelihood
 from gwaudit.analysis.evidence.fast.resolution import resolve
 from gwaudit.analysis.evidence.sampling.weights import estimate, relative, resample
+from gwaudit.analysis.evidence.space import Space
 from gwaudit.analysis.evidence.waveforms import INTRINSIC, Waveform, model
 from gwaudit.analysis.priors.binary import Prior
 from tests.evidence.events import PAPER_PRIOR, SOURCE, TRIGGER, at_snr, simulated
@@ -124,3 +125,18 @@ def test_a_window_narrowed_to_the_signal_keeps_its_likelihood_and_its_times():
     assert logsumexp(narrow["ln_marginal"]) == pytest.approx(logsumexp(whole["ln_marginal"]), abs=0.08)
     assert narrow["time"].mean() == pytest.approx(whole["time"].mean(), abs=0.002)
     assert np.abs(ln_exact_over_fast(narrow[:10], problem)).max() < 0.15
+
+
+def test_a_detector_whose_band_starts_after_the_ringdown_changes_nothing():
+    prior, rng = Prior(chirp_mass=(140, 240), luminosity_distance=(100, 20_000)), np.random.default_rng(1)
+    source = SOURCE | {"chirp_mass": 150.0}
+    both = simulated(prior, at_snr(10, prior, source, waveform="IMRPhenomXP"), waveform="IMRPhenomXP")
+    hearing, deaf = both.detectors[0], both.detectors[1].within(both.frequencies >= 100)
+    space = Space.at(prior, {"mass_ratio": 0.5, "chi_eff": 0.0})
+    binaries = space.binaries(rng.standard_normal((200, len(space.axes))))[0]
+    alone, together = (
+        MarginalLikelihood(problem, resolve(problem, binaries[:1], 15.0), 2000)(binaries, rng)["ln_marginal"]
+        for problem in (replace(both, detectors=(hearing,)), replace(both, detectors=(hearing, deaf)))
+    )
+    assert np.isfinite(together).all()
+    assert logsumexp(together) == pytest.approx(logsumexp(alone), abs=0.06)

@@ -4,11 +4,11 @@ from scipy.interpolate import RegularGridInterpolator
 
 from gwaudit.analysis.errors import UsageError
 from gwaudit.analysis.evidence import correction
-from gwaudit.analysis.evidence.plane import allowed_ranges, evidence_map, rows_of
+from gwaudit.analysis.evidence.plane import _assemble, allowed_ranges, evidence_map, rows_of
 from gwaudit.analysis.evidence.point import PointTask, run_point
 from gwaudit.analysis.evidence.strip import Strip, StripTask, profile_of, run_strip
 from gwaudit.analysis.priors.binary import Prior
-from tests.evidence.events import point_at, simulated
+from tests.evidence.events import point_at, quiet, simulated
 
 PRIOR = Prior(chirp_mass=(15, 40), mass_ratio=(0.4, 1.0))
 RANGES = (0.4, 1.0), (-0.4, 0.6)
@@ -95,6 +95,18 @@ def test_rows_between_strips_follow_a_curved_ridge():
         near = wanted > wanted.max() - 1
         assert row.ln_evidence[near] == pytest.approx(wanted[near], abs=0.05)
     assert np.linalg.norm([row.sum_error for row in rows]) / len(rows) > 0.95 * 0.03 / len(profiles) ** 0.5
+
+
+def test_a_map_holds_up_to_the_largest_chi_eff_that_unequal_spin_limits_allow():
+    prior = PRIOR.changed(spins="uniform_chi_eff", spin_magnitude_2=0.05, luminosity_distance=(1e5, 2e5))
+    silence = quiet(prior, waveform="IMRPhenomXAS", duration=2.0, band=(25.0, 400.0))
+    span, limit = (0.45, 0.6), (0.99 + 0.05) / 2
+    result = _assemble(prior, span, {0: run_strip(StripTask(silence, 1.0, span, (15, 40), (1,), 0.05))}, 1.0)
+    allowed = result.chi_eff < limit
+    assert result.ln_evidence[0, allowed] == pytest.approx(0, abs=0.15)
+    assert np.isneginf(result.ln_evidence[0, ~allowed]).all()
+    (_, highest), _ = allowed_ranges(prior, (0.4, 1.0), (0.6, 0.7))
+    assert (0.99 + 0.05 * highest) / (1 + highest) == pytest.approx(0.6, abs=0.01)
 
 
 def test_a_strip_carries_the_exact_likelihoods_correction(problem, monkeypatch):

@@ -16,6 +16,7 @@ from gwaudit.analysis.evidence.point import PointTask, run_point
 from gwaudit.analysis.evidence.results import NOT_CONVERGED, PRIOR_EDGE, SEGMENT_TOO_SHORT, TOO_FEW_SAMPLES
 from gwaudit.analysis.evidence.reweight import ReweightTask, run_reweight
 from gwaudit.analysis.evidence.sampling.sampler import Sampler
+from gwaudit.analysis.evidence.waveforms import Waveform
 from gwaudit.analysis.priors.binary import Prior
 from tests.evidence.events import (
     REFERENCE,
@@ -259,3 +260,13 @@ def test_reweighting_refuses_a_prior_that_uncovers_a_new_peak():
         blind, POINT, run_point(PointTask(blind, POINT, 1)), replace(blind, prior=Prior(chirp_mass=(15, 80))), 1
     )
     assert "excluded" in run_reweight(task).flags[TOO_FEW_SAMPLES]
+
+
+def test_a_model_that_fails_everywhere_is_named(monkeypatch):
+    def harmonics(self, binaries, frequencies, real=Waveform.harmonics):
+        return real(self, binaries, frequencies) * (len(self.model.orders) == 1)
+
+    monkeypatch.setattr(Waveform, "harmonics", harmonics)
+    problem = simulated(Prior(chirp_mass=(15, 40)), waveform="IMRPhenomXHM", duration=2.0, band=(25.0, 400.0))
+    with pytest.raises(UsageError, match="IMRPhenomXHM cannot generate any"):
+        run_point(PointTask(problem, point_of(SOURCE), 1))

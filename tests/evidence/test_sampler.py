@@ -20,8 +20,8 @@ def integrate(ln_function, seed=1, target=0.03, budget=200_000, **knowledge):
     sampler.settle(budget)
     sampler.pilot()
     sampler.settle(budget)
-    draws = sampler.integrate(lambda draws: (estimate(draws.ln_weights, sampler.fixed).error / target) ** 2, budget)
-    return estimate(draws.ln_weights, sampler.fixed), draws
+    draws = sampler.integrate(lambda draws: (sampler.result(draws).error / target) ** 2, budget)
+    return sampler.result(draws), draws
 
 
 def over_prior(ln_density):

@@ -21,10 +21,14 @@ _ONE, _FOUR, _SIXTY_FOURTH = map(np.float32, (1, 4, 1 / 64))  # a plain number w
 def _best_ln_likelihood(plus: Singles, cross: Singles, h_h: Complexes, result: RealSingles) -> None:
     """Fill in one detector's ln L by time, at the best amplitude, phase and mix of polarisations.
 
-    Let (a + ib, c + id) be the SNRs of plus and of the part of cross orthogonal to it. Then 2 ln L is the larger
-    eigenvalue of [[a^2 + c^2, ab + cd], [ab + cd, b^2 + d^2]]. (1, 4, 1) / 6 is the cubic B-spline at its knots.
+    Let (a + ib, c + id) be the SNRs of plus and of the part of cross orthogonal to it. With all four halved, ln L
+    is twice the larger eigenvalue of [[a^2 + c^2, ab + cd], [ab + cd, b^2 + d^2]].
     """
-    of_plus, mixed, of_cross = h_h[0].real, h_h[1].real, h_h[2].real
+    if h_h[0].real == 0:  # a detector that is left out has no favourite time
+        for t in range(len(result)):
+            result[t] = 0
+        return
+    of_plus, mixed, of_cross = h_h[0].real, h_h[1].real, max(h_h[2].real, 0.0)
     shared = np.float32(mixed / (2 * of_plus))
     rest = max(of_cross - mixed * mixed / (4 * of_plus), 0.0) + 1e-4 * of_cross + 1e-10 * of_plus  # never quite zero
     plus_scale, cross_scale = np.float32(1 / (12 * np.sqrt(of_plus))), np.float32(1 / (12 * np.sqrt(rest)))
@@ -39,6 +43,7 @@ def _best_ln_likelihood(plus: Singles, cross: Singles, h_h: Complexes, result: R
 
 @inlined
 def _at_knot(row: Singles, t: int) -> tuple[float, float]:
+    """Six times the cubic B-spline there."""
     before, here, after = row[t - 1], row[t], row[t + 1]
     return before.real + _FOUR * here.real + after.real, before.imag + _FOUR * here.imag + after.imag
 

@@ -28,8 +28,8 @@ from gwaudit.analysis.evidence.waveforms import chirp_track
 
 Singles = NDArray[np.complex64]
 RealSingles = NDArray[np.float32]
-_DEGREE = 5  # the error then falls as the sixth power of the node spacing
-_STRAIN_UNIT = 1e-21  # keeps single precision in range
+DEGREE = 5  # the error then falls as the sixth power of the node spacing
+STRAIN_UNIT = 1e-21  # keeps single precision in range
 _CACHE_BYTES = 150e6  # of summary data in each worker; what is dropped is rebuilt on demand
 
 
@@ -50,8 +50,8 @@ class References:
         self._times = np.arange(-half, half + 1) / resolution.rate
         self._prepare_spline()
         order = list(resolution.detector_order)
-        self._noise = problem.inner_product_weights[order] * _STRAIN_UNIT**2
-        strain = np.array([problem.detectors[index].strain for index in order]) / _STRAIN_UNIT
+        self._noise = problem.inner_product_weights[order] * STRAIN_UNIT**2
+        strain = np.array([problem.detectors[index].strain for index in order]) / STRAIN_UNIT
         to_middle = np.exp(-2j * np.pi * self._frequencies * (problem.trigger_time - problem.segment_start + middle))
         # Dividing by the B-spline's transform turns samples of the series into its spline coefficients.
         spline_response = np.sinc(np.minimum(self._frequencies / resolution.rate, 0.5)) ** 4
@@ -84,16 +84,16 @@ class References:
 
     def _prepare_spline(self) -> None:
         nodes = np.log(self._resolution.nodes)
-        cardinal = make_interp_spline(nodes, np.eye(len(nodes)), k=_DEGREE)
+        cardinal = make_interp_spline(nodes, np.eye(len(nodes)), k=DEGREE)
         self._coefficients = cardinal.c
-        self._basis = BSpline.design_matrix(np.log(self._frequencies), cardinal.t, _DEGREE, extrapolate=True)
+        self._basis = BSpline.design_matrix(np.log(self._frequencies), cardinal.t, DEGREE, extrapolate=True)
         gaps = np.interp(self._frequencies, self._resolution.nodes, np.gradient(self._resolution.nodes))
         steps = np.minimum(gaps / 2, 1 / (self._resolution.points_per_turn * self._times[-1]))
         self._grid = SparseGrid(self._frequencies, steps)
-        on_grid = BSpline.design_matrix(np.log(self._grid.nodes), cardinal.t, _DEGREE, extrapolate=True)
+        on_grid = BSpline.design_matrix(np.log(self._grid.nodes), cardinal.t, DEGREE, extrapolate=True)
         # Between two knots, the same few splines are not zero.
-        self._splines = on_grid.data.reshape(-1, _DEGREE + 1).T[:, None].astype(np.float32, order="C")
-        firsts, starts = np.unique(on_grid.indices[:: _DEGREE + 1], return_index=True)
+        self._splines = on_grid.data.reshape(-1, DEGREE + 1).T[:, None].astype(np.float32, order="C")
+        firsts, starts = np.unique(on_grid.indices[:: DEGREE + 1], return_index=True)
         self._pieces = list(zip(firsts, map(slice, starts, [*starts[1:], None], strict=True), strict=True))
         shifts = phasors(np.outer(2 * np.pi * self._grid.nodes, self._times[len(self._times) // 2 :]))
         self._shifts = np.hstack([shifts.real, shifts.imag])
@@ -107,7 +107,7 @@ class References:
         products = (self._noise[:, None] * (reference[m] * reference[n].conj())).reshape(-1, len(self._frequencies))
         h_h = np.zeros((len(self._noise), len(reference), *at_nodes.shape), dtype=np.complex64)
         h_h[:, m, n] = (products @ self._basis @ self._coefficients).reshape(len(self._noise), len(m), -1)
-        return SummaryData(at_nodes.conj() / _STRAIN_UNIT, self._time_series(reference[:, None] * self._data), h_h)
+        return SummaryData(at_nodes.conj() / STRAIN_UNIT, self._time_series(reference[:, None] * self._data), h_h)
 
     def _time_series(self, terms: Complexes) -> Singles:
         """sum_f terms S_b exp(-2 pi i f t), for terms [harmonic, detector, frequency], as `SummaryData.d_h`.
@@ -119,7 +119,7 @@ class References:
         nodes = len(self._coefficients)
         by_spline = np.zeros((nodes, 2 * len(rows) * self._shifts.shape[1]), dtype=np.float32)
         for first, span in self._pieces:
-            by_spline[first : first + _DEGREE + 1] += (shaped[:, span] @ self._shifts[span]).reshape(_DEGREE + 1, -1)
+            by_spline[first : first + DEGREE + 1] += (shaped[:, span] @ self._shifts[span]).reshape(DEGREE + 1, -1)
         by_node = (by_spline.T @ self._coefficients.astype(np.float32)).reshape(2, len(rows), 2, -1, nodes)
         (real_cos, real_sin), (imaginary_cos, imaginary_sin) = by_node.swapaxes(1, 2)
         series, middle = np.empty((len(rows), len(self._times), nodes), dtype=np.complex64), len(self._times) // 2

@@ -90,11 +90,7 @@ def _marginalise(
 ) -> None:
     h_h = scratch.h_h
     for i in range(len(ratios)):
-        _fill_h_h(ratios[i], weights.h_h, h_h)
-        heard = True
-        for d in range(len(h_h)):
-            heard &= h_h[d, 0, 0, 0].real > 0
-        if heard:
+        if _fill_h_h(ratios[i], weights.h_h, h_h):
             arrival_probabilities(series[i], h_h, setting.sky, setting.beta, scratch.chances, scratch.cumulative)
             peak = _score_draws(series[i], setting, rng, scratch)
             if peak > NOTHING:
@@ -102,9 +98,15 @@ def _marginalise(
 
 
 @inlined
-def _fill_h_h(ratio: Singles, weights: Singles, h_h: Complexes) -> None:
-    """Fill h_h[detector, m, n] for m <= n with <h_n|h_m>, as the coefficients of F+^2, F+ Fx and Fx^2."""
+def _fill_h_h(ratio: Singles, weights: Singles, h_h: Complexes) -> bool:
+    """Fill h_h[detector, m, n] for m <= n with <h_n|h_m>, as the coefficients of F+^2, F+ Fx and Fx^2.
+
+    Where a detector's band starts after the ringdown, only the spline's error is left, of either sign. A detector with
+    no positive power gets zeros and is left out. The result is whether any is left in.
+    """
+    any_hears = False
     for d in range(weights.shape[0]):
+        hears = True
         for m in range(len(ratio)):
             for n in range(m, len(ratio)):
                 plus = mixed = cross = np.complex64(0)
@@ -114,7 +116,11 @@ def _fill_h_h(ratio: Singles, weights: Singles, h_h: Complexes) -> None:
                     plus += left_plus * right_plus
                     mixed += left_plus * right_cross + left_cross * right_plus
                     cross += left_cross * right_cross
-                h_h[d, m, n, 0], h_h[d, m, n, 1], h_h[d, m, n, 2] = plus, mixed, cross
+                if n == 0 and plus.real <= 0:
+                    hears = False
+                h_h[d, m, n, 0], h_h[d, m, n, 1], h_h[d, m, n, 2] = hears * plus, hears * mixed, hears * cross
+        any_hears |= hears
+    return any_hears
 
 
 @inlined
@@ -224,6 +230,8 @@ def _harmonic_products(
         by_order[order] = by_gap[order] = 0
     cos, sin = np.cos(2 * draw[_PSI]), np.sin(2 * draw[_PSI])
     for d in detectors:
+        if h_h[d, 0, 0, 0].real == 0:
+            continue
         plus, cross, t, fraction = _antenna(setting.sky, int(draw[_POINT]), d, draw[_TIME], cos, sin)
         for m in range(len(ratio)):
             by_order[orders[m]] += _interpolated_dot(weights[m, d], t, _spline(fraction), ratio[m], plus, cross)

@@ -10,13 +10,12 @@ from scipy.interpolate import make_interp_spline
 
 from gwaudit.analysis.arrays import Complexes, Floats
 from gwaudit.analysis.evidence.binaries import Binaries
-from gwaudit.analysis.evidence.fast.binning import phasors, reference_phase
+from gwaudit.analysis.evidence.fast.binning import DEGREE, STRAIN_UNIT, phasors, reference_phase
 from gwaudit.analysis.evidence.fast.resolution import resolve
 from gwaudit.analysis.evidence.problem import Problem
 from gwaudit.analysis.evidence.waveforms import Waveform
 
-_DEGREE, _BATCH = 5, 16
-_STRAIN_UNIT = 1e-21  # keeps single precision in range
+_BATCH = 16
 _SNR, _REFINEMENT = 15.0, 1.4  # that the nodes are planned for; whoever uses the result tests it
 
 
@@ -26,13 +25,13 @@ def interpolated(problem: Problem, samples: Binaries, frequencies: Floats) -> It
     for name in ("chirp_mass", "mass_ratio"):
         hardest[name] = samples[name].min()
     nodes, orders = resolve(problem, hardest, _SNR, _REFINEMENT).nodes, np.array(waveform.model.orders)[:, None]
-    spline = make_interp_spline(np.log(nodes), np.eye(len(nodes)), k=_DEGREE)
+    spline = make_interp_spline(np.log(nodes), np.eye(len(nodes)), k=DEGREE)
     weights = spline(np.log(frequencies)).T.astype(np.complex64)
     for start in range(0, len(samples), _BATCH):
         batch = samples[start : start + _BATCH]
         phase = reference_phase(batch, frequencies, orders)
         turns = phasors(orders * (batch["phase"][:, None, None] - phase(2 * nodes / orders) / 2))
-        ratios = (waveform.harmonics(batch, nodes) * turns[:, :, None] / _STRAIN_UNIT).astype(np.complex64)
+        ratios = (waveform.harmonics(batch, nodes) * turns[:, :, None] / STRAIN_UNIT).astype(np.complex64)
         ratios = (ratios.reshape(-1, len(nodes)) @ weights).reshape(*ratios.shape[:3], -1)
         references = phasors(orders * phase(2 * frequencies / orders) / 2)[:, :, None]
-        yield from (ratios * references).sum(axis=1).astype(np.complex128) * _STRAIN_UNIT
+        yield from (ratios * references).sum(axis=1).astype(np.complex128) * STRAIN_UNIT

@@ -57,7 +57,8 @@ class Integrand:
     sharp: tuple[int, ...] = ()  # the axes on which it is narrowest
     # From the past draws, their emphasised ln weights, which had the present f, and the shear of their ridge.
     surrogate: Callable[[Draws, Floats, Flags, Shear | None, np.random.Generator], Guess] | None = None
-    rugged: Callable[[Draws], Flags] | None = None  # those that lie where its peaks are narrowest, and easily missed
+    # The draws that lie where its peaks are narrowest, and easily missed. It is asked until f takes its final form.
+    rugged: Callable[[Draws], Flags] | None = None
 
     def emphasised(self, draws: Draws) -> Floats:
         return self.emphasis(draws) if self.emphasis else draws.ln_weights

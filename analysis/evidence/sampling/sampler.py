@@ -51,7 +51,7 @@ class Sampler:
         self.proposal = Proposal(self._prior)
         self._hint: Mixture | None = None
         self._prior_share = _PRIOR_SHARE
-        self.fixed = 0.0  # for the `estimate` of an integration: the least of its rounds
+        self.fixed = 0.0  # the least `fixed_share` of an integration's rounds
         self._guess: Guess | None = None
         self._final_draws: int | None = None  # how many draws there have been since f took its final form
 

@@ -7,7 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from tests.benchmarks.catalogue import write_event
-from tests.benchmarks.timing import GWAUDIT, cost_of, peer_python, report
+from tests.benchmarks.timing import GWAUDIT, cost_of, median_of, peer_python, report
 
 # What no audit of a metafile can do without: the interpreter, NumPy, h5py, and its posterior and prior samples.
 _FLOOR = """
@@ -23,14 +23,18 @@ def _ours(path, *options, repeats=5):
     return cost_of(GWAUDIT, "run", path, "--out", "{out}", *options, repeats=repeats)
 
 
-def _peer(path, repeats):
+def _peer(path):
     python = peer_python("pesummary", "pesummary==1.8.1")
-    return cost_of(python, "-P", Path(__file__).with_name("pesummary_job.py"), path, repeats=repeats)
+    return cost_of(python, "-P", Path(__file__).with_name("pesummary_job.py"), path, repeats=1)
 
 
-def _beside_peer(name, path, target, peer_repeats):
-    ours, alone = _ours(path, "--no-plots", repeats=9), _ours(path, "--no-plots", "--jobs", 1)
-    peer = _peer(path, peer_repeats)
+def _beside_peer(name, path, target, turns):
+    # In turns, since a shared machine's speed drifts.
+    costs = [
+        (_ours(path, "--no-plots", repeats=3), _peer(path), _ours(path, "--no-plots", "--jobs", 1, repeats=1))
+        for _ in range(turns)
+    ]
+    ours, peer, alone = map(median_of, zip(*costs, strict=True))
     report(f"{name}, whole audit, --no-plots", ours.wall, "s")
     report("  on one core", alone.wall, "s")
     report("  Python and h5py reading the samples alone", cost_of(sys.executable, "-c", _FLOOR, path).wall, "s")
@@ -43,7 +47,7 @@ def _beside_peer(name, path, target, peer_repeats):
 
 def release():
     data = Path(os.environ["GWAUDIT_DATA"])
-    _beside_peer("GW190412.h5", data / "releases/GW190412.h5", "target 10", 3)
+    _beside_peer("GW190412.h5", data / "releases/GW190412.h5", "target 10", 5)
     _beside_peer("GW200105 from GWTC-3", data / "official/GW200105_162426_GWTC-3_cut.h5", "target 25", 3)
 
 

@@ -41,6 +41,10 @@ def cost_of(*command, repeats=5):
             if process.returncode:
                 output.seek(0)
                 sys.exit(f"{words} ended with status {process.returncode}:\n{output.read().decode()[-2000:]}")
+    return median_of(costs)
+
+
+def median_of(costs):
     return Cost(*map(statistics.median, zip(*costs, strict=True)))
 
 

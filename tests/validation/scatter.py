@@ -1,4 +1,4 @@
-"""The scatter of ln Z over 20 seeds against its reported error, for GW151226 and a faint, light, unequal binary."""
+"""The scatter of ln Z over many seeds against its reported error, for GW151226 and a faint, light, unequal binary."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from tests.evidence.events import REFERENCE, SOURCE, at_snr, data_folder, point_
 from tests.stages.followup.studies import run
 from tests.validation.common import finish, header, row, timed
 
-SEEDS = range(20)
+SEEDS, FAINT_SEEDS = range(40), range(20)
 
 
 def summary(runs):
@@ -36,7 +36,7 @@ def main():
     passed += [abs(each[0] - reference) < 0.08 for each, reference in zip(found, REFERENCE, strict=True)]
     prior = Prior(chirp_mass=(5.0, 15.0), luminosity_distance=(20.0, 3000.0))
     source = at_snr(10, prior, SOURCE | {"chirp_mass": 7.0, "mass_ratio": 0.15}, duration=16.0)
-    faint = scatter(simulated(prior, source, 1, duration=16.0), point_of(source), SEEDS)
+    faint = scatter(simulated(prior, source, 1, duration=16.0), point_of(source), FAINT_SEEDS)
     finish(honest("SNR 10, chirp mass 7, q 0.15", *faint) and all(passed))
 
 

@@ -29,7 +29,7 @@ _FREQUENCY_STEP = 1e-4  # Hz: small enough that no signal's phase wraps across i
 # LALSimulation smooths the antisymmetric amplitude over 80 neighbouring frequencies, however far apart they are. On a
 # sparse sequence that nearly doubles it, so this many are filled in.
 _FILL = 512
-# At exactly equal masses the precessing PhenomX models jump by 4% from their limit, and ln Z by 0.3.
+# At exactly equal masses the precessing PhenomX models jump by 4% from their limit, and ln Z by 0.2.
 _NEARLY_EQUAL = 1 - 1e-8
 _INTEGRATES_SPINS = 310  # the least PhenomXPrecVersion that does
 Modes = tuple[tuple[int, int], ...]

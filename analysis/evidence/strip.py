@@ -93,9 +93,9 @@ def run_strip(task: StripTask) -> Strip:
     rng, problem, limit = np.random.default_rng(task.seed), task.problem, max(task.problem.prior.spin_limits)
     span = (max(task.chi_eff[0] - _MARGIN, -limit), min(task.chi_eff[1] + _MARGIN, limit))
     ranges = {"mass_ratio": (task.mass_ratio, task.mass_ratio), "chi_eff": span, "chirp_mass": task.chirp_mass}
+    own_limit = float(problem.prior.largest_chi_eff(np.array(task.mass_ratio)))
 
     def profile(draws: Draws) -> Profile:
-        own_limit = float(problem.prior.largest_chi_eff(np.array(task.mass_ratio)))
         return profile_of(draws.rows["chi_eff"], draws.ln_weights, span, task.chi_eff, own_limit)
 
     def emphasis(draws: Draws) -> Floats:

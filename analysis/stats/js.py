@@ -9,7 +9,7 @@ from math import log, log1p, sqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from gwaudit.analysis.arrays import Floats, Integers
+from gwaudit.analysis.arrays import Floats, Integers, RealSingles
 from gwaudit.analysis.records.base import BIN_COUNTS
 from gwaudit.analysis.stats.marginal import linear_quantiles
 
@@ -97,7 +97,7 @@ def js_percentiles(first: Replicates, second: Replicates, *levels: float) -> dic
     return {bins: linear_quantiles(ascending, levels) for bins, ascending in zip(_LEVELS, bits, strict=True)}
 
 
-def _rough_bits(first: NDArray[np.float32], second: NDArray[np.float32]) -> Floats:
+def _rough_bits(first: RealSingles, second: RealSingles) -> Floats:
     """By bin count and replicate. A bin adds (p + q) u g(u), where u = (p - q)^2 / (p + q)^2."""
     total, squared = first + second, first - second
     total += _NEGLIGIBLE_SINGLE

@@ -11,6 +11,7 @@ import numpy as np
 from gwaudit.analysis.priors.binary import Prior
 from tests.evidence.events import TRIGGER, at_snr, point_of, simulated
 from tests.validation.common import draw_source, finish, header, row, shown, timed
+from tests.validation.scatter import summary
 
 PRIOR = Prior(chirp_mass=(5.0, 15.0), luminosity_distance=(20.0, 3000.0))
 SEEDS = range(1, 5)
@@ -34,8 +35,8 @@ def main(indices):
     for index in indices:
         problem, source, snr = case(index)
         runs, costs = zip(*(timed(problem, point_of(source), seed) for seed in SEEDS), strict=True)
-        values, errors = np.array([(run.ln_evidence, run.ln_evidence_error) for run in runs]).T
-        ratios.append(values.std(ddof=1) / np.sqrt(np.mean(errors**2)))
+        _, scatter, error = summary(runs)
+        ratios.append(scatter / error)
         described = f"{snr:.0f}", f"{source['chirp_mass']:.1f}", f"{source['mass_ratio']:.2f}"
         row(index, *described, *map(shown, runs), f"{ratios[-1]:.1f}", f"{np.mean(costs):.0f}")
     spread = np.sqrt(np.mean(np.square(ratios)))

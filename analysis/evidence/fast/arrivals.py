@@ -6,8 +6,8 @@ delays drawn. Times are counted in samples of the series. A `cumulative` array i
 
 import numpy as np
 
-from gwaudit.analysis.arrays import Complexes, Floats
-from gwaudit.analysis.evidence.fast.binning import RealSingles, Singles
+from gwaudit.analysis.arrays import Complexes, Floats, RealSingles
+from gwaudit.analysis.evidence.fast.binning import Singles
 from gwaudit.analysis.evidence.fast.compiling import inlined
 from gwaudit.analysis.evidence.fast.sky import Sky, SkyProposal
 

@@ -27,7 +27,6 @@ from gwaudit.analysis.evidence.sparse_grid import SparseGrid
 from gwaudit.analysis.evidence.waveforms import chirp_track
 
 Singles = NDArray[np.complex64]
-RealSingles = NDArray[np.float32]
 DEGREE = 5  # the error then falls as the sixth power of the node spacing
 STRAIN_UNIT = 1e-21  # keeps single precision in range
 _CACHE_BYTES = 150e6  # of summary data in each worker; what is dropped is rebuilt on demand

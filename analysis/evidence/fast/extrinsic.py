@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gwaudit.analysis.arrays import Complexes, Floats, Integers
+from gwaudit.analysis.arrays import Complexes, Floats, Integers, RealSingles
 from gwaudit.analysis.evidence.fast.arrivals import arrival_probabilities, draw_arrival
-from gwaudit.analysis.evidence.fast.binning import RealSingles, Singles, SummaryData
+from gwaudit.analysis.evidence.fast.binning import Singles, SummaryData
 from gwaudit.analysis.evidence.fast.compiling import compiled, inlined
 from gwaudit.analysis.evidence.fast.distance import DistanceTable, look_up
 from gwaudit.analysis.evidence.fast.polarisation import POLARISATIONS, draw_polarisation, phasor, scan_polarisation

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
-from gwaudit.analysis.arrays import Floats, Integers
+from gwaudit.analysis.arrays import Floats, Integers, RealSingles
 
 _ITERATIONS = 14
 _PROBE_WIDTHS = ((0.001, 0.1), (0.004, 0.3), (0.02, 0.2), (0.06, 0.4))
@@ -132,7 +131,7 @@ def fit(points: Floats, weights: Floats, components: int, rng: np.random.Generat
     return mixture
 
 
-def _decayed(depths: Floats) -> NDArray[np.float32]:
+def _decayed(depths: Floats) -> RealSingles:
     """exp of numbers up to zero. Most processors vectorise it only in single precision."""
     return np.exp(np.maximum(depths, -60, dtype=np.float32))
 

@@ -5,12 +5,10 @@ from itertools import accumulate, pairwise
 from math import prod
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gwaudit.analysis.arrays import Floats
+from gwaudit.analysis.arrays import Floats, RealSingles
 from gwaudit.analysis.evidence.sampling.weights import resample
 
-Singles = NDArray[np.float32]
 _WIDTH, _STEPS, _BATCH = 40, 400, 256
 _RATE, _WARM_UP, _DECAY = 0.02, 20, 0.3
 _OPTIMISM, _STEEPEST = 0.6, 1.6  # the second bounds the pull of one value
@@ -37,7 +35,7 @@ def regression(
         matrix[:] = rng.standard_normal(matrix.shape) / np.sqrt(len(matrix))
     mean[:] = np.average(values, weights=weights)
 
-    def forward(batch: Singles) -> tuple[Singles, Singles, Singles]:
+    def forward(batch: RealSingles) -> tuple[RealSingles, RealSingles, RealSingles]:
         inner = np.tanh(batch @ first + first_bias)
         outer = np.tanh(inner @ second + second_bias)
         return inner, outer, outer @ last + mean
